@@ -1,0 +1,1 @@
+"""Find the shortest program that explains a table."""

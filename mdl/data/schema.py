@@ -1,0 +1,57 @@
+"""What is known of a table apart from its rows. The code of a program depends on nothing else."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from mdl.errors import DataError, suggestion
+
+ColumnKind = Literal["number", "date", "category", "text"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """One input column."""
+
+    name: str
+    kind: ColumnKind
+    missing: bool = False
+    """Whether a cell may be missing."""
+    categories: tuple[str, ...] = ()
+    """Sorted. A text column lists them too if its values repeat enough to be worth naming."""
+    alphabet: str = ""
+    """The characters of a text column, sorted."""
+    low: float = 0.0
+    high: float = 0.0
+    """The range of a number, or of a date as `date.toordinal` counts days."""
+    decimals: int = 0
+    """The most digits that a number has after the point."""
+    scale: Literal["linear", "log"] = "linear"
+    """`log` puts thresholds at significant digits, for a skewed column with no negative value."""
+
+    @property
+    def whole(self) -> bool:
+        return self.kind == "number" and self.decimals == 0
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The input columns of a table, its target and the target's labels."""
+
+    columns: tuple[Column, ...]
+    target: str
+    labels: tuple[str, ...]
+    """Sorted."""
+    ignored: tuple[str, ...] = ()
+    """The other names of the header."""
+    declared: bool = False
+    """Whether the user vouches that the schema was fixed without seeing the rows."""
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def column(self, name: str) -> Column:
+        if name not in self._by_name:
+            raise DataError(f"there is no input column {name!r}{suggestion(name, self._by_name)}")
+        return self._by_name[name]

@@ -1,0 +1,69 @@
+"""Rows in memory, one array per column."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdl.data.schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """A column of text: row i holds `values[codes[i]]`, or is missing where the code is -1."""
+
+    codes: NDArray[np.int32]
+    values: tuple[str, ...]
+    """Distinct and sorted, so that nothing depends on the order of the rows."""
+
+    @classmethod
+    def of(cls, cells: Iterable[str | None]) -> Self:
+        listed = list(cells)
+        values = tuple(sorted({cell for cell in listed if cell is not None}))
+        code_of: dict[str | None, int] = {value: code for code, value in enumerate(values)}
+        code_of[None] = -1
+        return cls(np.array([code_of[cell] for cell in listed], dtype=np.int32), values)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: NDArray[Any] | slice) -> "Words":
+        return Words(self.codes[rows], self.values)
+
+    def map(self, function: Callable[[str], Any], missing: Any, dtype: Any) -> NDArray[Any]:
+        """`function` of each row's text, called once per distinct value."""
+        return np.array([*map(function, self.values), missing], dtype=dtype)[self.codes]
+
+    def tolist(self) -> list[str | None]:
+        return list(self.map(str, None, object))
+
+
+Cells: TypeAlias = NDArray[np.float64] | Words
+"""Numbers and dates are finite floats, with NaN where missing; categories and text are `Words`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Input cells by column name."""
+
+    cells: Mapping[str, Cells]
+    count: int
+
+    def take(self, rows: NDArray[np.intp]) -> "Rows":
+        return Rows({name: cells[rows] for name, cells in self.cells.items()}, len(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Labelled rows with their schema."""
+
+    schema: Schema
+    rows: Rows
+    labels: Words
+    """Never missing. Under a schema that was given, a label may be one that it does not list."""
+    row_numbers: NDArray[np.int64]
+    """What to call each row in a message: its position among the source's data rows, from 1."""
+    notices: tuple[str, ...] = ()
+    """What the user should know of how the table was read, a sentence each."""

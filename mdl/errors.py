@@ -1,0 +1,43 @@
+"""The errors that bad input raises. Each message names the cause and stands on its own."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class MdlError(ValueError):
+    """The root of every error that a user's input can cause."""
+
+
+class DataError(MdlError):
+    """A table or a schema cannot be used."""
+
+
+class GrammarError(MdlError):
+    """A grammar or one of its primitives is faulty."""
+
+
+class ProgramError(MdlError):
+    """A program does not parse, or does not fit the grammar or the schema."""
+
+
+class InvalidCodeword(MdlError):
+    """A bit string is cut off, too long, or begins no codeword."""
+
+
+class ModelError(MdlError):
+    """A model file cannot be read."""
+
+
+class NoConsistentProgram(MdlError):
+    """No program without errors was found. `proved` tells whether none exists."""
+
+    def __init__(self, message: str, proved: bool = False) -> None:
+        super().__init__(message)
+        self.proved = proved
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, if any is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    return f"; did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
