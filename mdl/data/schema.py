@@ -1,12 +1,22 @@
 """What is known of a table apart from its rows. The code of a program depends on nothing else."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from mdl.errors import DataError, suggestion
 
 ColumnKind = Literal["number", "date", "category", "text"]
+
+READINGS_BY_KIND: Mapping[ColumnKind, tuple[str, ...]] = {
+    "number": ("plain", "decimal-comma"),
+    "date": ("plain", "day-first", "month-first"),
+    "category": ("plain", "true-false"),
+    "text": ("plain",),
+}
+READINGS = sum(map(len, READINGS_BY_KIND.values()))
+"""In how many ways a column can be read. Each is a fixed function of one cell."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,8 @@ class Column:
     """The most digits that a number has after the point."""
     scale: Literal["linear", "log"] = "linear"
     """`log` puts thresholds at significant digits, for a skewed column with no negative value."""
+    reading: str = "plain"
+    """How the text of a cell becomes its value: one of `READINGS_BY_KIND[kind]`."""
 
     @property
     def whole(self) -> bool:
@@ -46,6 +58,8 @@ class Schema:
     """The other names of the header."""
     declared: bool = False
     """Whether the user vouches that the schema was fixed without seeing the rows."""
+    draft: Mapping[str, Mapping[str, Any]] | None = field(default=None, compare=False, repr=False)
+    """What an undeclared schema file says of each column. Reading a table infers the rest."""
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

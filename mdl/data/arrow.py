@@ -1,0 +1,127 @@
+"""Large CSV files and Parquet, through pyarrow. Importing it is slow, so only they do."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from mdl.data.raw import Floats, RawColumn, Sheet, ValueColumn, text_of, tidy_words
+from mdl.data.readings import MISSING_MARKS, is_missing, tidy
+from mdl.data.table import Words
+from mdl.errors import DataError
+
+_BLOCK_BYTES = 1 << 24
+_EXACT_DIGITS = 15
+_BARE_NUMBER = r"^ *-?(0|[1-9][0-9]{0,99})([%s][0-9]{1,99})?([eE][-+]?[0-9]{1,2})? *$"
+
+
+def _to_numpy(array: Any) -> NDArray[Any]:
+    """pyarrow's own conversion imports pandas wherever that is installed."""
+    return np.from_dlpack(array)
+
+
+class TextColumn(RawColumn):
+    """An Arrow column of strings, none of them null."""
+
+    def __init__(self, strings: Any) -> None:
+        self._strings = strings
+
+    def __len__(self) -> int:
+        return len(self._strings)
+
+    def take(self, rows: NDArray[np.intp]) -> RawColumn:
+        if len(rows) and rows[-1] == len(rows) - 1 and (np.diff(rows) == 1).all():
+            return TextColumn(self._strings.slice(0, len(rows)))
+        buffers = [None, pa.py_buffer(rows.astype(np.int64))]
+        return TextColumn(self._strings.take(pa.Array.from_buffers(pa.int64(), len(rows), buffers)))
+
+    def spell(self, as_label: bool = False) -> Words:
+        encoded = self._strings.combine_chunks().dictionary_encode()
+        order = pc.sort_indices(encoded.dictionary)
+        ranks = np.argsort(_to_numpy(order)).astype(np.int32)
+        texts = encoded.dictionary.take(order).to_pylist()
+        return tidy_words(texts, ranks[_to_numpy(encoded.indices)])
+
+    def bare_numbers(self, reading: str) -> tuple[Floats, list[str]] | None:
+        first = tidy(self._strings[0].as_py())
+        if not (first[-1:].isdigit() or is_missing(first)):
+            return None
+        strings = self._strings.combine_chunks()
+        point = "." if reading == "plain" else ","
+        bare = pc.match_substring_regex(strings, _BARE_NUMBER % point)
+        marks = []
+        if bare.false_count:
+            others = strings.filter(pc.invert(bare)).unique()
+            if not bare.true_count or len(others) > len(MISSING_MARKS):
+                return None
+            marks = sorted({tidy(cell) for cell in others.to_pylist()} - {""})
+            if not all(map(is_missing, marks)):
+                return None
+            strings = strings.filter(bare)
+        strings = pc.ascii_trim_whitespace(strings)
+        if point == ",":
+            strings = pc.replace_substring(strings, ",", ".")
+        found = _to_numpy(strings.cast(pa.float64()))
+        if _to_numpy(pc.binary_length(strings)).max() > _EXACT_DIGITS:
+            distinct = len(np.unique(found))
+            if distinct < len(found) and distinct < len(strings.unique()):
+                return None
+        numbers = np.full(len(self), np.nan)
+        numbers[_to_numpy(bare.cast(pa.uint8())).view(bool)] = found
+        return numbers, marks
+
+
+def csv_columns(
+    body: bytes | memoryview, separator: str, width: int, positions: Sequence[int]
+) -> list[RawColumn] | None:
+    """Columns of UTF-8 rows that have no header, or None if a row is irregular."""
+    names = [str(at) for at in range(width)]
+    wanted = [names[at] for at in positions]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(wanted, pa.string()),
+                include_columns=wanted,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return [TextColumn(column) for column in table.columns]
+
+
+def parquet_sheet(content: bytes) -> Sheet:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        table = ParquetFile(pa.BufferReader(content)).read()
+    except (pa.ArrowException, OSError) as error:
+        raise DataError(f"the Parquet file is damaged: {error}") from None
+    # pandas stores an unnamed index as one more column, which would become the default target.
+    names = table.column_names
+    table = table.select([at for at, name in enumerate(names) if "__index_level_" not in name])
+    return Sheet(
+        [text_of(name) for name in table.column_names],
+        lambda positions: [_typed_column(table.column(at)) for at in positions],
+    )
+
+
+def _typed_column(column: Any) -> RawColumn:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        return TextColumn(column.fill_null(""))
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("us", column.type.tz), safe=False)
+    if pa.types.is_floating(column.type) or (
+        pa.types.is_integer(column.type) and not column.null_count
+    ):
+        return ValueColumn(column.to_numpy())
+    return ValueColumn(column.to_pylist())

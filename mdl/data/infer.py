@@ -1,0 +1,275 @@
+"""Choosing how to read each column, and reading it."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from mdl.data.notices import quoted, some
+from mdl.data.raw import Floats, RawColumn, recoded
+from mdl.data.readings import (
+    QUANTITY_READERS,
+    WORD_READERS,
+    has_time_of_day,
+    is_code,
+    is_missing,
+    number_text,
+    read_truth,
+)
+from mdl.data.schema import READINGS_BY_KIND, ColumnKind
+from mdl.data.schema_file import toml_key
+from mdl.data.table import Cells, Words
+from mdl.errors import DataError
+
+_QUANTITIES: tuple[ColumnKind, ...] = ("number", "date")
+_EXACT_DIGITS = 15
+_MANY_VALUES = 12
+_PROBES = 50
+_NUMBER_WITH_UNIT = re.compile(r"-?[\d.,]+ ?([^\d\s.,]{1,8})")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A column under one reading."""
+
+    kind: ColumnKind
+    reading: str
+    cells: Cells
+    remarks: tuple[str, ...] = ()
+    strays: Sequence[str] = ()
+    """The distinct cells that are neither a value nor a missing mark."""
+    merges: bool = False
+    """Whether different numbers became the same float."""
+
+    def remark(self, remark: str) -> "Parsed":
+        return replace(self, remarks=(*self.remarks, remark))
+
+
+def parse(raw: RawColumn, kind: ColumnKind, reading: str) -> Parsed:
+    if kind not in _QUANTITIES:
+        words = raw.words
+        cells = recoded([*map(WORD_READERS[kind, reading], words.values)], words.codes)
+        marks = [*filter(is_missing, words.values)] if reading == "true-false" else []
+        return Parsed(kind, reading, cells, _marks_remark(marks))
+    return _bare(raw, kind, reading) or _parse_quantities(raw.words, kind, reading)
+
+
+def _bare(raw: RawColumn, kind: ColumnKind, reading: str) -> Parsed | None:
+    bare = raw.bare_numbers(reading) if kind == "number" and len(raw) else None
+    return Parsed(kind, reading, bare[0], _marks_remark(bare[1])) if bare else None
+
+
+def _marks_remark(marks: Sequence[str]) -> tuple[str, ...]:
+    written = [mark for mark in marks if mark]
+    return (f"{some(written)} read as missing",) if written else ()
+
+
+def _parse_quantities(words: Words, kind: ColumnKind, reading: str) -> Parsed:
+    values = np.array([*map(QUANTITY_READERS[kind, reading], words.values)], dtype=np.float64)
+    unread = [words.values[at] for at in np.flatnonzero(np.isnan(values))]
+    read = [words.values[at] for at in np.flatnonzero(~np.isnan(values))]
+    strays = [text for text in unread if not is_missing(text)]
+    remarks = [*_marks_remark([*filter(is_missing, unread)])]
+    if strays:
+        remarks.append(f"{some(strays)} is not a {kind} in the {reading} reading, so it is missing")
+    if kind == "date" and any(map(has_time_of_day, read)):
+        remarks.append("only the day is kept, not the time")
+    if kind == "number" and (signs := sorted(set("$€£¥₹%").intersection("".join(read)))):
+        remarks.append(f"read as numbers without {some(signs)}")
+    if kind == "number" and re.search(r"\(|\d-(?!\d)", " ".join(read)):
+        remarks.append("brackets or a trailing minus read as negative")
+    merges = kind == "number" and _merges(read, values[~np.isnan(values)], reading)
+    return Parsed(kind, reading, values[words.codes], tuple(remarks), strays, merges)
+
+
+def _merges(texts: Sequence[str], values: Floats, reading: str) -> bool:
+    if max(map(len, texts), default=0) <= _EXACT_DIGITS:
+        return False
+    distinct = len(np.unique(values))
+    return distinct < len(texts) and distinct < len(
+        {Decimal(number_text(text, reading) or 0) for text in texts}
+    )
+
+
+def candidates(raw: RawColumn, stated: Mapping[str, Any], thorough: bool = False) -> list[Parsed]:
+    """The readings that suit the column: one, or two that disagree.
+
+    `stated` may fix the kind or the reading. Unless `thorough`, 1.234 is never taken for 1234.
+    """
+    ways = [
+        (kind, reading)
+        for kind, readings in READINGS_BY_KIND.items()
+        for reading in readings
+        if stated.get("kind", kind) == kind and stated.get("reading", reading) == reading
+    ]
+    if len(ways) == 1:
+        return [parse(raw, *ways[0])]
+    fitting: list[Parsed] = []
+    for kind, reading in ways:
+        if kind in _QUANTITIES and not (fitting and fitting[0].kind != kind):
+            bare = _bare(raw, kind, reading)
+            if bare and reading == "plain" and not thorough:
+                return [bare]
+            parsed = bare or _fit(raw, kind, reading, allow_codes="kind" in stated)
+            if parsed and not (fitting and _agree(fitting[0], parsed)):
+                fitting.append(parsed)
+    if "kind" in stated and ways[0][0] in _QUANTITIES:
+        return fitting or _closest(raw.words, ways)
+    if fitting and fitting[0].merges:
+        remark = "read as text, since some numbers are too close or too long to tell apart"
+        return [parse(raw, "text", "plain").remark(remark)]
+    if fitting and not _only_marks(raw, fitting[0]):
+        return fitting if thorough or not _pointed(raw, fitting) else fitting[:1]
+    return _as_words(raw, ways)
+
+
+def _fit(raw: RawColumn, kind: ColumnKind, reading: str, allow_codes: bool) -> Parsed | None:
+    """The column under a reading that takes all its cells."""
+    read = QUANTITY_READERS[kind, reading]
+    if any(math.isnan(read(cell)) and not is_missing(cell) for cell in raw.head):
+        return None
+    if not allow_codes and any(map(is_code, raw.words.values)):
+        return None
+    parsed = _parse_quantities(raw.words, kind, reading)
+    return None if parsed.strays else parsed
+
+
+def _floats(parsed: Parsed) -> Floats:
+    assert not isinstance(parsed.cells, Words)
+    return parsed.cells
+
+
+def _agree(first: Parsed, second: Parsed) -> bool:
+    return np.array_equal(_floats(first), _floats(second), equal_nan=True)
+
+
+def _only_marks(raw: RawColumn, parsed: Parsed) -> bool:
+    """Different marks with no number beside them, such as ? and -, are categories."""
+    return bool(np.isnan(_floats(parsed)).all()) and len(raw.words.values) > 1
+
+
+def _pointed(raw: RawColumn, fitting: Sequence[Parsed]) -> bool:
+    """Whether the only doubt is that 1.234 might be 1234."""
+    if len(fitting) < 2 or fitting[0].kind != "number":
+        return False
+    return not any("," in text for text in raw.words.values)
+
+
+def _closest(words: Words, ways: Sequence[tuple[ColumnKind, str]]) -> list[Parsed]:
+    """The readings that leave the fewest distinct cells unread."""
+    tried = sorted((_parse_quantities(words, *way) for way in ways), key=lambda p: len(p.strays))
+    best = tried[0]
+    rivals = [p for p in tried if len(p.strays) == len(best.strays) and not _agree(best, p)]
+    if best.kind == "number" and not any("," in text for text in words.values):
+        return [best]
+    return [best, *rivals[:1]]
+
+
+def _as_words(raw: RawColumn, ways: Sequence[tuple[ColumnKind, str]]) -> list[Parsed]:
+    """A column that no number or date format takes whole."""
+    words = raw.words
+    if ("category", "true-false") in ways and len(words.values) < _PROBES:
+        truths = {read_truth(text) for text in words.values} - {None}
+        if truths and truths <= {"true", "false"}:
+            return [parse(raw, "category", "true-false")]
+    if ("text", "plain") not in ways:
+        return [parse(raw, "category", "plain")]
+    if any(map(is_code, words.values)):
+        return [parse(raw, "text", "plain").remark("read as text, to keep the leading zeros")]
+    distinct = len(words.values)
+    is_text = distinct > 64 or (distinct > 16 and 2 * distinct > len(words))
+    parsed = parse(raw, "text" if is_text else "category", "plain")
+    # The values are sorted, so these probes do not depend on the order of the rows.
+    probes = [text for text in words.values[:: distinct // _PROBES + 1] if not is_missing(text)]
+    likely = [
+        way
+        for way in ways
+        if way in QUANTITY_READERS
+        and 2 * sum(not math.isnan(QUANTITY_READERS[way](text)) for text in probes) > len(probes)
+    ]
+    if likely:
+        return _despite_strays(words, _closest(words, likely), parsed)
+    units = {match and match[1] for match in map(_NUMBER_WITH_UNIT.fullmatch, probes)}
+    if len(probes) > 2 and len(units) == 1 and (unit := units.pop()):
+        return [
+            parsed.remark(f"read as {parsed.kind}; remove {quoted(unit)} to compare as numbers")
+        ]
+    return [parsed]
+
+
+def _despite_strays(words: Words, closest: list[Parsed], as_words: Parsed) -> list[Parsed]:
+    """Many different numbers with a few typos are numbers; 2, 3, 4 and 5more are categories."""
+    best = closest[0]
+    values = _floats(best)[~np.isnan(_floats(best))]
+    stray_rows = int(words.map(set(best.strays).__contains__, False, bool).sum())
+    many = len(np.unique(values)) > _MANY_VALUES
+    if many and len(values) >= 9 * stray_rows and not best.merges:
+        return closest
+    if many or stray_rows == 1 or len(values) >= 9 * stray_rows:
+        remark = f"read as {as_words.kind}, since {some(best.strays)} is not a {best.kind}"
+        return [as_words.remark(remark)]
+    return [as_words]
+
+
+def settle(
+    raws: Mapping[str, RawColumn],
+    found: Mapping[str, list[Parsed]],
+    stated: Mapping[str, Mapping[str, Any]],
+    semicolons: bool,
+) -> Iterator[Parsed]:
+    """One reading per column. Where two suit, the table's other columns decide."""
+    sure = {options[0].reading for options in found.values() if len(options) == 1}
+    commas = "decimal-comma" in sure
+    if commas or semicolons:
+        found = {
+            name: candidates(raws[name], stated.get(name, {}), thorough=True)
+            if (options[0].kind, options[0].reading) == ("number", "plain")
+            else options
+            for name, options in found.items()
+        }
+    points = any(
+        len(options) == 1 and options[0].reading == "plain" and _has_fractions(options[0])
+        for options in found.values()
+        if commas or semicolons
+    )
+    for name, options in found.items():
+        if len(options) == 1:
+            reading = options[0].reading
+            explain = reading in _EXPLANATIONS and "reading" not in stated.get(name, {})
+            yield options[0].remark(_EXPLANATIONS[reading]) if explain else options[0]
+            continue
+        row = np.flatnonzero(np.nan_to_num(_floats(options[0]) - _floats(options[1])))[:1]
+        example = raws[name].words.values[raws[name].words.codes[row[0] if len(row) else 0]]
+        if options[0].kind == "date":
+            chosen = [option for option in options if option.reading in sure - {"plain"}]
+        elif commas != points:
+            chosen = [options[commas]]
+        else:
+            chosen = [] if commas or (semicolons and "," in example) else options[:1]
+        if len(chosen) != 1:
+            raise DataError(
+                f"column {name!r} is ambiguous: {quoted(example)} can be read in two ways; under "
+                f"[columns.{toml_key(name)}] in a schema file, set "
+                f'reading = "{options[0].reading}" or "{options[1].reading}"'
+            )
+        if chosen[0].reading != "plain":
+            yield chosen[0].remark(_EXPLANATIONS[chosen[0].reading])
+        elif "," in example:
+            yield chosen[0].remark("commas read as grouping thousands, not as decimal commas")
+        else:
+            yield chosen[0] if points else chosen[0].remark("points read as decimal points")
+
+
+_EXPLANATIONS = {
+    "decimal-comma": "read with decimal commas",
+    "day-first": "dates read with the day first",
+    "month-first": "dates read with the month first",
+}
+
+
+def _has_fractions(parsed: Parsed) -> bool:
+    return parsed.kind == "number" and bool((_floats(parsed) % 1 > 0).any())

@@ -1,0 +1,89 @@
+"""What the user is told of a table, beyond how each column was read."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdl.data.readings import is_missing, number_text
+from mdl.data.schema import Column
+from mdl.data.table import Cells, Words
+
+_SHOWN = 5
+_QUOTED_CHARACTERS = 40
+_IDENTIFIER_ROWS = 20
+_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|number))$|[a-z]I[dD]$")
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "...")
+
+
+def some(items: Sequence[str] | NDArray[np.int64]) -> str:
+    """The first few texts or row numbers, and how many more there are."""
+    shown = [quoted(item) if isinstance(item, str) else str(item) for item in items[:_SHOWN]]
+    return ", ".join(shown) + (f" and {len(items) - _SHOWN:,} more" if len(items) > _SHOWN else "")
+
+
+def rows_named(numbers: NDArray[np.int64]) -> str:
+    return f"{'row' if len(numbers) == 1 else 'rows'} {some(numbers)}"
+
+
+def by_remark(remarks: Iterable[tuple[str, str]]) -> list[str]:
+    """One notice for each distinct remark, naming the columns that it was made of."""
+    names_of: dict[str, list[str]] = {}
+    for name, remark in remarks:
+        names_of.setdefault(remark, []).append(name)
+    return [
+        f"{'Column' if len(names) == 1 else 'Columns'} {some(names)}: {remark}."
+        for remark, names in names_of.items()
+    ]
+
+
+def column_remarks(column: Column, cells: Cells) -> Iterator[str]:
+    yield from _lookalikes(column.categories)
+    if len(cells) >= _IDENTIFIER_ROWS and _is_identifier(column, cells):
+        yield "every row has its own value; if that is an identifier, ignore the column"
+
+
+def _is_identifier(column: Column, cells: Cells) -> bool:
+    if isinstance(cells, Words):
+        return len(cells.values) == len(cells)
+    span = column.high - column.low + 1
+    suspect = span == len(cells) or (span > len(cells) and _IDENTIFIER_NAME.search(column.name))
+    return column.whole and bool(suspect) and len(np.unique(cells)) == len(cells)
+
+
+def label_remarks(labels: Sequence[str]) -> Iterator[str]:
+    yield from _lookalikes(labels)
+    if marks := [label for label in labels if is_missing(label) and label.lower() != "none"]:
+        yield f"{some(marks)} counts as a label; only a blank cell means that a row has none"
+    if looks_continuous(labels):
+        yield (
+            f"the target looks continuous, but each of its {len(labels):,} numbers is a label of "
+            "its own; group them, or choose another target"
+        )
+
+
+def looks_continuous(labels: Sequence[str]) -> bool:
+    numbers = [_number(label) for label in labels if not is_missing(label)]
+    if None in numbers:
+        return False
+    whole = all(number is not None and number.is_integer() for number in numbers)
+    return len(numbers) > (30 if whole else 10)
+
+
+def _number(text: str) -> float | None:
+    spelled = number_text(text, "plain") or number_text(text, "decimal-comma")
+    return float(spelled) if spelled else None
+
+
+def _lookalikes(values: Sequence[str]) -> Iterator[str]:
+    first_with: dict[str, str] = {}
+    for value in values:
+        key = re.sub(r"(?<=\d)\.0+$|\.$", "", unicodedata.normalize("NFKC", value).casefold())
+        if first_with.setdefault(key, value) != value:
+            yield f"{quoted(first_with[key])} and {quoted(value)} look alike but are kept apart"
+            return

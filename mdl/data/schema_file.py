@@ -1,0 +1,237 @@
+"""A schema as plain data, for model files, and as TOML, for people."""
+
+import json
+import re
+import sys
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from mdl.data.limits import MAX_COLUMNS, MAX_LABELS
+from mdl.data.schema import READINGS_BY_KIND, Column, Schema
+from mdl.errors import DataError, suggestion
+
+_DETAILS = {
+    "number": ("missing", "low", "high", "decimals", "scale"),
+    "date": ("missing", "low", "high"),
+    "category": ("missing", "categories"),
+    "text": ("missing", "alphabet", "categories"),
+}
+_ALL_READINGS = sorted({reading for readings in READINGS_BY_KIND.values() for reading in readings})
+_MAX_DECIMALS = 340
+
+_PREAMBLE = """\
+# Change a column's kind or reading, and pass this file back with --schema.
+#   number    reading: plain (1,234.5) or decimal-comma (1.234,5)
+#   date      reading: plain (2024-01-31), day-first or month-first
+#   category  reading: plain or true-false
+#   text
+# What you leave out is inferred. To drop a column, add its name to `ignored`.
+# Set `declared` to true only if all of this was fixed without seeing the rows.
+"""
+
+
+def _is_texts(value: Any) -> bool:
+    is_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return is_list and len(set(value)) == len(value)
+
+
+def _is_bound(value: Any) -> bool:
+    return type(value) is date or (type(value) in (int, float) and abs(value) <= sys.float_info.max)
+
+
+_Rule = tuple[str, Callable[[Any], bool]]
+_TEXT: _Rule = ("a string", lambda value: isinstance(value, str))
+_TEXTS: _Rule = ("a list of different strings", _is_texts)
+_TRUTH: _Rule = ("true or false", lambda value: isinstance(value, bool))
+_BOUND: _Rule = ("a finite number or a date", _is_bound)
+
+
+def _one_of(choices: Sequence[str]) -> _Rule:
+    return f"one of {', '.join(choices)}", lambda value: value in choices
+
+
+_SCHEMA_RULES: Mapping[str, _Rule] = {
+    "target": _TEXT,
+    "labels": _TEXTS,
+    "ignored": _TEXTS,
+    "declared": _TRUTH,
+    "columns": ("a collection of columns", lambda value: isinstance(value, list | dict)),
+}
+_COLUMN_RULES: Mapping[str, _Rule] = {
+    "name": _TEXT,
+    "kind": _one_of(list(_DETAILS)),
+    "reading": _one_of(_ALL_READINGS),
+    "missing": _TRUTH,
+    "categories": _TEXTS,
+    "alphabet": _TEXT,
+    "low": _BOUND,
+    "high": _BOUND,
+    "decimals": (
+        f"a whole number from 0 to {_MAX_DECIMALS}",
+        lambda value: type(value) is int and 0 <= value <= _MAX_DECIMALS,
+    ),
+    "scale": _one_of(["linear", "log"]),
+}
+
+
+def schema_to_dict(schema: Schema) -> dict[str, Any]:
+    return {
+        "target": schema.target,
+        "labels": list(schema.labels),
+        "ignored": list(schema.ignored),
+        "declared": schema.declared,
+        "columns": [_column_to_dict(column) for column in schema.columns],
+    }
+
+
+def _column_to_dict(column: Column) -> dict[str, Any]:
+    entry = {
+        key: getattr(column, key) for key in ("name", "kind", "reading", *_DETAILS[column.kind])
+    }
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in entry.items()}
+
+
+def schema_from_dict(content: Any) -> Schema:
+    """The inverse of `schema_to_dict`. Anything incomplete or inconsistent is refused."""
+    _check(content, _SCHEMA_RULES, "the schema", required=list(_SCHEMA_RULES))
+    columns = tuple(_complete_column(entry) for entry in content["columns"])
+    labels, ignored = tuple(sorted(content["labels"])), tuple(content["ignored"])
+    if not 1 <= len(labels) <= MAX_LABELS:
+        raise DataError(f"the schema must list from 1 to {MAX_LABELS:,} labels")
+    if len(columns) > MAX_COLUMNS:
+        raise DataError(f"the schema has {len(columns):,} columns; the limit is {MAX_COLUMNS:,}")
+    seen = set()
+    for name in (content["target"], *ignored, *(column.name for column in columns)):
+        if name in seen:
+            raise DataError(f"the schema names the column {name!r} twice")
+        seen.add(name)
+    return Schema(columns, content["target"], labels, ignored, content["declared"])
+
+
+def _check(entry: Any, rules: Mapping[str, _Rule], where: str, required: Sequence[str]) -> None:
+    if not isinstance(entry, dict):
+        raise DataError(f"{where} must be a table of keys and values")
+    for key, value in entry.items():
+        if key not in rules:
+            raise DataError(f"{where} has the unknown key {key!r}{suggestion(str(key), rules)}")
+        expected, holds = rules[key]
+        if not holds(value):
+            raise DataError(f"in {where}, {key!r} must be {expected}")
+    for key in required:
+        if key not in entry:
+            raise DataError(f"{where} must give {key!r}")
+
+
+def _place(name: object) -> str:
+    return f"the schema's column {name!r}"
+
+
+def _complete_column(entry: Any) -> Column:
+    where = _place(entry["name"]) if isinstance(entry, dict) and "name" in entry else "a column"
+    _check(entry, _COLUMN_RULES, where, required=["name", "kind"])
+    kind, reading = entry["kind"], entry.get("reading", "plain")
+    if reading not in READINGS_BY_KIND[kind]:
+        raise DataError(f"{where} is a {kind}, which has no reading {reading!r}")
+    if foreign := [key for key in entry if key not in ("name", "kind", "reading", *_DETAILS[kind])]:
+        raise DataError(f"{where} is a {kind}, which has no {foreign[0]!r}")
+    _check(entry, _COLUMN_RULES, where, required=_DETAILS[kind])
+    column = with_details(Column(entry["name"], kind, reading=reading), entry)
+    if column.low > column.high:
+        raise DataError(f"in {where}, 'low' is above 'high'")
+    if kind == "date" and not all(map(_is_day, (column.low, column.high))):
+        raise DataError(f"in {where}, 'low' and 'high' must be dates")
+    return column
+
+
+def _is_day(ordinal: float) -> bool:
+    return ordinal.is_integer() and 1 <= ordinal <= date.max.toordinal()
+
+
+def with_details(column: Column, entry: Mapping[str, Any]) -> Column:
+    """The column with those values of a checked entry that belong to its kind."""
+    details = {key: entry[key] for key in _DETAILS[column.kind] if key in entry}
+    for key, value in details.items():
+        if key in ("low", "high"):
+            details[key] = float(value.toordinal() if isinstance(value, date) else value)
+        elif key == "categories":
+            details[key] = tuple(sorted(value))
+        elif key == "alphabet":
+            details[key] = "".join(sorted(set(value)))
+    column = replace(column, **details)
+    if column.scale == "log" and column.low < 0:
+        raise DataError(f"{_place(column.name)} has a log scale, so 'low' must not be negative")
+    return column
+
+
+def read_schema(path: str | Path) -> Schema:
+    """A TOML schema. Unless it is declared it is a draft, which reading a table completes."""
+    try:
+        content = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise DataError(f"cannot read the schema {str(path)!r}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"the schema {str(path)!r} is not valid TOML: {error}") from None
+    _check(content, _SCHEMA_RULES, "the schema", required=[])
+    entries, ignored = content.get("columns", {}), content.get("ignored", [])
+    if not isinstance(entries, dict):
+        raise DataError("the schema must give each column as [columns.NAME]")
+    for name, entry in entries.items():
+        _check(entry, _COLUMN_RULES, _place(name), required=[])
+    entries = {
+        name: entry | {"name": name} for name, entry in entries.items() if name not in ignored
+    }
+    if content.get("declared"):
+        return schema_from_dict(content | {"ignored": ignored, "columns": list(entries.values())})
+    draft = {name: _without_leftovers(entry) for name, entry in entries.items()}
+    complete = tuple(
+        _complete_column(entry)
+        for entry in draft.values()
+        if "kind" in entry and all(key in entry for key in _DETAILS[entry["kind"]])
+    )
+    labels = tuple(sorted(content.get("labels", ())))
+    return Schema(complete, content.get("target", ""), labels, tuple(ignored), draft=draft)
+
+
+def _without_leftovers(entry: dict[str, Any]) -> dict[str, Any]:
+    """Drops what a change of kind has left behind."""
+    if "kind" not in entry:
+        return entry
+    kind = entry["kind"]
+    keys = {"name", "kind", *_DETAILS[kind]}
+    if entry.get("reading") in READINGS_BY_KIND[kind]:
+        keys.add("reading")
+    keys -= {key for key in ("low", "high") if isinstance(entry.get(key), date) != (kind == "date")}
+    return {key: value for key, value in entry.items() if key in keys}
+
+
+def schema_to_toml(schema: Schema) -> str:
+    """Always undeclared, since only the user can vouch that the rows were not seen."""
+    content = schema_to_dict(replace(schema, declared=False))
+    entries = content.pop("columns")
+    lines = [_PREAMBLE, *(f"{key} = {_toml_value(value)}" for key, value in content.items())]
+    for entry in entries:
+        lines += ["", f"[columns.{toml_key(entry.pop('name'))}]"]
+        if entry["reading"] == "plain":
+            del entry["reading"]
+        if entry["kind"] == "date":
+            entry |= {key: date.fromordinal(int(entry[key])) for key in ("low", "high")}
+        lines += [f"{key} = {_toml_value(value)}" for key, value in entry.items()]
+    return "\n".join(lines) + "\n"
+
+
+def toml_key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml_value(name)
+
+
+def _toml_value(value: object) -> str:
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    # JSON's strings, lists and truth values are TOML too, once DEL is escaped.
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub(r"[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text)
