@@ -1,5 +1,6 @@
 """Bounds on true loss, as pure formulas. Rows must be independent draws; lengths are in bits."""
 
+from mdl.bounds.capacity import rademacher_estimate, rows_needed, sauer_growth
 from mdl.bounds.certificates import (
     balanced_certificate,
     certificate,
@@ -7,6 +8,7 @@ from mdl.bounds.certificates import (
     class_certificates,
 )
 from mdl.bounds.gaps import (
+    deflate_gap,
     finite_gap,
     logistic_gap,
     occam_gap,
@@ -46,6 +48,7 @@ __all__ = [
     "certified_bits",
     "class_certificates",
     "deflate_bits",
+    "deflate_gap",
     "finite_gap",
     "free_excess",
     "free_gap",
@@ -65,7 +68,10 @@ __all__ = [
     "mean_penalty",
     "number_bits",
     "occam_gap",
+    "rademacher_estimate",
     "rademacher_gap",
+    "rows_needed",
+    "sauer_growth",
     "srm_excess",
     "text_bits",
     "vc_gap",

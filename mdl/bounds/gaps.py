@@ -6,7 +6,7 @@ Everywhere `m` counts independent rows and `span` is the width of the range of t
 import math
 
 from mdl.bounds.checks import at_least, budget, positive
-from mdl.bounds.lengths import weight_quadratic
+from mdl.bounds.lengths import deflate_bits, weight_quadratic
 
 
 def deviation(m: float, nats: float, span: float = 1) -> float:
@@ -19,6 +19,11 @@ def deviation(m: float, nats: float, span: float = 1) -> float:
 def occam_gap(m: float, delta: float, bits: float, span: float = 1) -> float:
     """The gap of a predictor whose codeword in a prefix-free code has `bits` bits."""
     return deviation(m, budget(delta, bits), span)
+
+
+def deflate_gap(m: float, delta: float, source: str | bytes, span: float = 1) -> float:
+    """The Occam gap of a predictor given as self-contained source code."""
+    return occam_gap(m, delta, deflate_bits(source), span)
 
 
 def finite_gap(m: float, delta: float, size: int, span: float = 1) -> float:
