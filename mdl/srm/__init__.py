@@ -1,0 +1,27 @@
+"""Structural risk minimisation: choose among classes of models by training loss plus a penalty."""
+
+from mdl.srm.classes import Fit, ModelClass, estimator_class
+from mdl.srm.families import FAMILIES
+from mdl.srm.histograms import histogram
+from mdl.srm.logistic_balls import logistic
+from mdl.srm.mixture import Mixture
+from mdl.srm.plotting import plot
+from mdl.srm.polynomials import polynomial
+from mdl.srm.selection import Selection
+from mdl.srm.selector import erm, select, validate
+
+__all__ = [
+    "FAMILIES",
+    "Fit",
+    "Mixture",
+    "ModelClass",
+    "Selection",
+    "erm",
+    "estimator_class",
+    "histogram",
+    "logistic",
+    "plot",
+    "polynomial",
+    "select",
+    "validate",
+]
