@@ -1,0 +1,1 @@
+"""Grammars, and the programs that they define: trees, text and meaning."""

@@ -1,0 +1,52 @@
+"""The plain evaluator. It defines what a program means; every faster path must agree with it."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdl.data.table import Rows, Table, Words
+from mdl.language.grammar import Grammar
+from mdl.language.program import Argument, ColumnRef, Label, Program
+
+
+def evaluate(argument: Argument, rows: Rows, grammar: Grammar) -> Any:
+    """A value for each row, or the number or text that a constant stands for."""
+    match argument:
+        case Program(op, args):
+            return grammar.primitives[op].function(*[evaluate(a, rows, grammar) for a in args])
+        case ColumnRef(name):
+            return rows.cells[name]
+        case Label(text):
+            return Words(np.zeros(rows.count, dtype=np.int32), (text,))
+        case Decimal():
+            return float(argument)
+        case date():
+            return float(argument.toordinal())
+        case tuple():
+            return tuple(evaluate(member, rows, grammar) for member in argument)
+    return argument
+
+
+def mistakes(program: Program, table: Table, grammar: Grammar) -> NDArray[np.bool_]:
+    """The rows on which the program's answer is not the label."""
+    return differ(evaluate(program, table.rows, grammar), table.labels)
+
+
+def differ(answers: Words, labels: Words) -> NDArray[np.bool_]:
+    code_of = {label: code for code, label in enumerate(labels.values)}
+    return np.not_equal(answers.map(lambda text: code_of.get(text, -1), -1, np.int32), labels.codes)
+
+
+def route(program: Program, rows: Rows, grammar: Grammar) -> NDArray[np.intp]:
+    """For each row, the index in `program.branches` of the branch that answers it."""
+    if program.op != "if_":
+        return np.zeros(rows.count, dtype=np.intp)
+    condition, then, otherwise = program.children
+    return np.where(
+        evaluate(condition, rows, grammar),
+        route(then, rows, grammar),
+        route(otherwise, rows, grammar) + len(then.branches),
+    )

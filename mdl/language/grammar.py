@@ -1,0 +1,184 @@
+"""A grammar: the one source of a language's parser, printer, code and enumerator."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+from mdl.errors import GrammarError, suggestion
+from mdl.language.primitives import BUILT_IN, RESERVED, Primitive
+from mdl.language.program import Program
+from mdl.language.rules import Alternative, read_rules
+from mdl.language.syntax import Syntax
+from mdl.language.tokens import COLUMN_TERMINALS, TERMINALS
+from mdl.language.user_primitives import adopt
+
+Functions: TypeAlias = Mapping[str, Callable[..., Any]]
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds the grammars inside the package; a checkout keeps them beside it.
+_SHIPPED = (
+    _PACKAGE / "grammars" if (_PACKAGE / "grammars").is_dir() else _PACKAGE.parent / "grammars"
+)
+_PREFERRED_KINDS = ("truth", "label", "number", "whole", "string", "text", "tally")
+_TERMINAL_KINDS = {
+    "COLUMN": {"number", "string"},
+    "NUMBER_COLUMN": {"number"},
+    "TEXT_COLUMN": {"string"},
+    "LABEL": {"label"},
+}
+
+
+class Grammar:
+    """A language of programs, from the text of a lark grammar.
+
+    `primitives` maps each alias that is not built in to a numpy function of whole columns.
+    """
+
+    def __init__(self, source: str, primitives: Functions | None = None, name: str = "") -> None:
+        self.source = source
+        self.name = name
+        parser, aliased, plain = read_rules(source)
+        self._syntax = Syntax(parser, aliased, plain)
+        self.alternatives = self._syntax.alternatives
+        """For each rule, the alternatives that it can derive, by alias."""
+        first_with: dict[frozenset[Alternative], str] = {}
+        self.type_of = {
+            rule: first_with.setdefault(frozenset(found.values()), rule)
+            for rule, found in self.alternatives.items()
+        }
+        """Rules that derive the same alternatives are one type, named by the first of them."""
+
+        given = primitives or {}
+        used = {alternative.op for alternative in aliased.values()}
+        self.user_functions = {op: function for op, function in given.items() if op in used}
+        self.primitives: dict[str, Primitive] = {}
+        self._check_aliases([*aliased.values()])
+        self._check_rules_end()
+        self._infer_kinds([*aliased.values()])
+
+    @classmethod
+    def from_file(cls, path: str | Path, primitives: Functions | None = None) -> Self:
+        try:
+            source = Path(path).read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+            raise GrammarError(f"cannot read the grammar {path}: {cause}") from None
+        return cls(source, primitives, Path(path).stem)
+
+    @staticmethod
+    def load(which: "str | Path | Grammar", primitives: Functions | None = None) -> "Grammar":
+        """A shipped grammar by its name, or the one in a file."""
+        if isinstance(which, Grammar):
+            return which
+        names = sorted(path.stem for path in _SHIPPED.glob("*.lark"))
+        if which in names:
+            return _shipped(str(which))
+        if not Path(which).exists():
+            raise GrammarError(
+                f"{str(which)!r} is neither a file nor one of the grammars {', '.join(names)}"
+            )
+        return Grammar.from_file(which, primitives)
+
+    def parse(self, text: str) -> Program:
+        return self._syntax.parse(text)
+
+    def format(self, program: Program, rule: str = "start") -> str:
+        """The program on one line, with no more brackets than `parse` needs."""
+        return self._syntax.format(program, rule)
+
+    def is_built_in(self, op: str) -> bool:
+        return op not in self.user_functions
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Grammar, (self.source, self.user_functions, self.name)
+
+    def __repr__(self) -> str:
+        return f"<Grammar {self.name}>"
+
+    def _check_aliases(self, alternatives: list[Alternative]) -> None:
+        for alternative in alternatives:
+            op, rule = str(alternative.op), alternative.rule
+            if op in self.user_functions:
+                if op in RESERVED:
+                    raise GrammarError(f"the alias {op!r} of rule {rule!r} is reserved")
+                continue
+            if op not in BUILT_IN:
+                raise GrammarError(
+                    f"rule {rule!r} needs the primitive {op!r}, which is not built in and was "
+                    f"not given (--primitives FILE, or primitives= in Python)"
+                    + suggestion(op, BUILT_IN)
+                )
+            self.primitives[op] = BUILT_IN[op]
+            arity = len(BUILT_IN[op].signatures[0].takes)
+            if arity != len(alternative.slots):
+                raise GrammarError(
+                    f"primitive {op!r} of rule {rule!r} has the wrong arity: it takes {arity}, "
+                    f"and the rule passes it {len(alternative.slots)}"
+                )
+
+    def _check_rules_end(self) -> None:
+        ending = set(TERMINALS)
+        for _ in self.alternatives:
+            ending |= {
+                rule
+                for rule, found in self.alternatives.items()
+                if any(ending.issuperset(alternative.slots) for alternative in found.values())
+            }
+        for rule in reversed(self.alternatives):
+            if rule not in ending:
+                raise GrammarError(f"rule {rule!r} never ends: every alternative needs another")
+
+    def _infer_kinds(self, alternatives: list[Alternative]) -> None:
+        """Find what each rule can give, and adopt users' functions as their arguments get known."""
+        gives: dict[Alternative, set[str]] = {alternative: set() for alternative in alternatives}
+
+        def kinds(slot: str) -> set[str]:
+            if slot in TERMINALS:
+                return _TERMINAL_KINDS.get(slot, {"_"})
+            return set().union(*(gives[found] for found in self.alternatives[slot].values()))
+
+        def fits(kind: str, slot: str) -> bool:
+            if slot in COLUMN_TERMINALS:
+                return kind not in ("_", "truth", "label", "tally")
+            return kind in kinds(slot) or (kind, True) in (
+                ("number", "whole" in kinds(slot)),
+                ("string", "text" in kinds(slot)),
+            )
+
+        for _ in range(len(alternatives) + 1):
+            for alternative in alternatives:
+                op, slots = str(alternative.op), alternative.slots
+                if op not in self.primitives and all(map(kinds, slots)):
+                    offered = [_in_order_of_trial(kinds(slot), slots) for slot in slots]
+                    self.primitives[op] = adopt(self.user_functions[op], alternative, offered)
+                if op in self.primitives:
+                    signatures = self.primitives[op].signatures
+                    gives[alternative] = {
+                        signature.gives
+                        for signature in signatures
+                        if len(signature.takes) == len(slots)
+                        and all(map(fits, signature.takes, slots))
+                    }
+        for alternative in reversed(alternatives):
+            if not gives[alternative]:
+                raise GrammarError(
+                    f"rule {alternative.rule!r} passes {alternative.op!r} arguments of a kind "
+                    "that it does not take"
+                )
+        if kinds("start") != {"label"}:
+            raise GrammarError(
+                "rule 'start' must give a label; wrap a formula as in the grammar boolean.lark"
+            )
+
+
+def _in_order_of_trial(kinds: set[str], slots: tuple[str, ...]) -> list[str]:
+    order = [kind for kind in (*_PREFERRED_KINDS, "_") if kind in kinds]
+    if {"TEXT", "CATEGORY", "CATEGORIES"} & set(slots):
+        order.sort(key=lambda kind: kind not in ("string", "text"))
+    return order
+
+
+@cache
+def _shipped(name: str) -> Grammar:
+    return Grammar.from_file(_SHIPPED / f"{name}.lark")

@@ -1,0 +1,172 @@
+"""The meaning of each built-in alias: a function of whole columns, and the kinds that it takes.
+
+A comparison that meets a missing cell is false. Arithmetic that meets one, divides by zero or
+overflows is itself missing.
+"""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdl.data.schema import Column
+from mdl.data.table import Words
+
+Value: TypeAlias = NDArray[Any] | Words
+"""One value for each row: truths, floats, or `Words` for labels, categories and text."""
+
+Truths: TypeAlias = NDArray[np.bool_]
+
+
+class Signature(NamedTuple):
+    takes: tuple[str, ...]
+    """A kind for each argument, with `_` for a constant."""
+    gives: str
+
+
+@dataclass(frozen=True)
+class Primitive:
+    function: Callable[..., Value]
+    signatures: tuple[Signature, ...]
+
+    def giving(self, kind: str) -> list[Signature]:
+        """The signatures whose result can stand where `kind` is wanted, without overlap."""
+        exact = [signature for signature in self.signatures if signature.gives == kind]
+        if exact or kind not in _NARROWER:
+            return exact
+        return self.giving(_NARROWER[kind])
+
+
+_NARROWER = {"number": "whole", "string": "text"}
+COLUMN_KINDS = ("number", "whole", "date", "category", "text", "string", "flag", "optional")
+
+
+def kinds_of(column: Column) -> set[str]:
+    """Every kind for which the column can stand."""
+    zero_or_one = column.whole and column.low >= 0 and column.high <= 1
+    true_or_false = column.kind == "category" and set(column.categories) <= {"false", "true"}
+    holds = {
+        column.kind: True,
+        "whole": column.whole,
+        "string": column.kind in ("category", "text"),
+        "flag": zero_or_one or true_or_false,
+        "optional": column.missing,
+    }
+    return {kind for kind, held in holds.items() if held}
+
+
+def finite(numbers: NDArray[Any]) -> NDArray[np.float64]:
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _arithmetic(function: Callable[..., Any]) -> Callable[..., Value]:
+    def apply(*operands: Any) -> Value:
+        with np.errstate(all="ignore"):
+            return finite(function(*operands))
+
+    return apply
+
+
+def _shared_codes(left: Words, right: Words) -> tuple[Words, Words]:
+    values = tuple(sorted({*left.values, *right.values}))
+    code_of = {value: code for code, value in enumerate(values)}.__getitem__
+    return (
+        Words(left.map(code_of, -1, np.int32), values),
+        Words(right.map(code_of, -1, np.int32), values),
+    )
+
+
+def _choose(condition: Truths, then: Words, otherwise: Words) -> Words:
+    then, otherwise = _shared_codes(then, otherwise)
+    return Words(np.where(condition, then.codes, otherwise.codes), then.values)
+
+
+def _missing(cells: Value) -> Truths:
+    return cells.codes < 0 if isinstance(cells, Words) else np.isnan(cells)
+
+
+def _one_of(cells: Value, members: tuple[Any, ...]) -> Truths:
+    if isinstance(cells, Words):
+        return cells.map(frozenset(members).__contains__, False, bool)
+    return np.isin(cells, members)
+
+
+def _equal(left: Value, right: Value) -> Truths:
+    if isinstance(left, Words) and isinstance(right, Words):
+        left, right = _shared_codes(left, right)
+        return np.equal(left.codes, right.codes) & (left.codes >= 0)
+    return np.asarray(left == right)
+
+
+def _on_text(function: Callable[..., Any], missing: Any) -> Callable[..., Value]:
+    def apply(words: Words, *constants: str) -> Value:
+        return words.map(lambda text: function(text, *constants), missing, type(missing))
+
+    return apply
+
+
+def _flag(number: int, word: str) -> Callable[..., Value]:
+    return lambda cells: _one_of(cells, (word if isinstance(cells, Words) else number,))
+
+
+def _primitive(function: Callable[..., Value], *signatures: str) -> Primitive:
+    parts = [signature.split(" -> ") for signature in signatures]
+    return Primitive(function, tuple(Signature(tuple(ins.split()), out) for ins, out in parts))
+
+
+_LOGIC = "truth truth -> truth"
+_CUT = ("number _ -> truth", "date _ -> truth")
+_MATCH = ("whole _ -> truth", "category _ -> truth", "text _ -> truth")
+_ORDER = ("number number -> truth", "date date -> truth")
+_RING = ("number number -> number", "whole whole -> whole")
+
+BUILT_IN = {
+    "label": _primitive(lambda label: label, "label -> label"),
+    "if_": _primitive(_choose, "truth label label -> label"),
+    "and_": _primitive(operator.and_, _LOGIC),
+    "or_": _primitive(operator.or_, _LOGIC),
+    "xor": _primitive(operator.xor, _LOGIC),
+    "not_": _primitive(operator.invert, "truth -> truth"),
+    "column": _primitive(lambda cells: cells, *(f"{kind} -> {kind}" for kind in COLUMN_KINDS)),
+    "above": _primitive(operator.gt, *_CUT),
+    "at_most": _primitive(operator.le, *_CUT),
+    "at_least": _primitive(operator.ge, *_CUT),
+    "below": _primitive(operator.lt, *_CUT),
+    "equals": _primitive(lambda cells, value: _one_of(cells, (value,)), *_MATCH),
+    "differs": _primitive(
+        lambda cells, value: ~(_one_of(cells, (value,)) | _missing(cells)), *_MATCH
+    ),
+    "one_of": _primitive(_one_of, *_MATCH),
+    "missing": _primitive(_missing, "optional -> truth"),
+    "is_true": _primitive(_flag(1, "true"), "flag -> truth"),
+    "is_false": _primitive(_flag(0, "false"), "flag -> truth"),
+    "greater": _primitive(operator.gt, *_ORDER),
+    "less_equal": _primitive(operator.le, *_ORDER),
+    "greater_equal": _primitive(operator.ge, *_ORDER),
+    "less": _primitive(operator.lt, *_ORDER),
+    "equal": _primitive(_equal, *_ORDER, "string string -> truth"),
+    "contains": _primitive(_on_text(operator.contains, False), "text _ -> truth"),
+    "starts_with": _primitive(_on_text(str.startswith, False), "text _ -> truth"),
+    "ends_with": _primitive(_on_text(str.endswith, False), "text _ -> truth"),
+    "length": _primitive(_on_text(len, np.nan), "text -> whole"),
+    "count": _primitive(_on_text(str.count, np.nan), "text _ -> whole"),
+    "at_least_of": _primitive(operator.le, "_ tally -> truth"),
+    "exactly_of": _primitive(operator.eq, "_ tally -> truth"),
+    "two_votes": _primitive(lambda a, b: a.astype(float) + b, "truth truth -> tally"),
+    "more_votes": _primitive(operator.add, "truth tally -> tally"),
+    "add": _primitive(_arithmetic(np.add), *_RING),
+    "subtract": _primitive(
+        _arithmetic(np.subtract), *_RING, "date date -> number", "date date -> whole"
+    ),
+    "multiply": _primitive(_arithmetic(np.multiply), *_RING),
+    "divide": _primitive(_arithmetic(np.divide), "number number -> number"),
+    "scale": _primitive(_arithmetic(np.multiply), "number _ -> number"),
+    "mod": _primitive(_arithmetic(np.mod), "whole _ -> whole"),
+    "abs": _primitive(np.abs, "number -> number", "whole -> whole"),
+}
+
+RESERVED = ("if_", "label", "and_", "or_", "not_", "column")
+"""No user's function may take these names."""

@@ -1,0 +1,125 @@
+"""Text to tree and back."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import lark
+
+from mdl.errors import GrammarError, ProgramError
+from mdl.language.program import MAX_NESTING, Argument, Program
+from mdl.language.rules import Alternative, Keyword
+from mdl.language.tokens import TERMINALS, read_token, spell
+
+MAX_PROGRAM_CHARACTERS = 100_000
+
+
+class Syntax:
+    def __init__(
+        self, parser: lark.Lark, aliased: dict[str, Alternative], plain: list[Alternative]
+    ) -> None:
+        self._parser = parser
+        self._aliased = aliased
+        every = [*aliased.values(), *plain]
+        self._keywords = {
+            symbol.text
+            for found in every
+            for symbol in found.symbols
+            if isinstance(symbol, Keyword)
+        }
+        rules = dict.fromkeys(str(rule.origin.name) for rule in parser.rules)
+        self._routes = {rule: _routes_from(rule, plain) for rule in rules}
+        self.alternatives = {rule: self._derivable(rule) for rule in rules}
+
+    def _derivable(self, rule: str) -> dict[str, Alternative]:
+        found: dict[str, Alternative] = {}
+        for alternative in self._aliased.values():
+            if alternative.rule in self._routes[rule]:
+                # With each alias once in a type, a tree of aliases has exactly one derivation.
+                if alternative.op in found:
+                    raise GrammarError(
+                        f"rule {alternative.rule!r} uses the alias {alternative.op!r} where it "
+                        "has another form already; give each alternative its own"
+                    )
+                found[str(alternative.op)] = alternative
+        return found
+
+    def parse(self, text: str) -> Program:
+        if len(text) > MAX_PROGRAM_CHARACTERS:
+            raise ProgramError(f"the program is longer than {MAX_PROGRAM_CHARACTERS:,} characters")
+        try:
+            tree = self._parser.parse(text)
+        except lark.UnexpectedInput as error:
+            raise ProgramError(self._syntax_error(text, error)) from None
+        built: dict[int, Program] = {}
+        for node in tree.iter_subtrees():
+            args: list[Argument] = [
+                built[id(part)] if isinstance(part, lark.Tree) else read_token(part.type, str(part))
+                for part in node.children
+                if isinstance(part, lark.Tree) or part.type in TERMINALS
+            ]
+            if node.data in self._aliased:
+                built[id(node)] = Program(str(self._aliased[node.data].op), tuple(args))
+            else:
+                assert isinstance(args[0], Program)
+                built[id(node)] = args[0]
+        program = built[id(tree)]
+        if program.nesting > MAX_NESTING:
+            raise ProgramError(f"the program is nested more than {MAX_NESTING} deep")
+        return program
+
+    def _syntax_error(self, text: str, error: lark.UnexpectedInput) -> str:
+        ended = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
+        position = len(text.rstrip()) if ended else error.pos_in_stream or 0
+        expected = sorted(
+            name.lower().replace("_", " ")
+            if name in TERMINALS
+            else f"'{self._parser.get_terminal(name).pattern.value}'"
+            for name in getattr(error, "accepts", None) or getattr(error, "allowed", None) or ()
+            if name != "$END"
+        )
+        before = text[:position].rsplit("\n", 1)[-1][-60:]
+        after = text[position:].split("\n", 1)[0][:30]
+        line = "".join(c if c.isprintable() else " " for c in before + after)
+        problem = "the program ends too early" if ended else "syntax error"
+        wanted = f"; expected {' or '.join(expected)}" if 0 < len(expected) <= 8 else ""
+        number = text.count("\n", 0, position) + 1
+        return f"{problem} on line {number}{wanted}\n  {line}\n  {' ' * len(before)}^"
+
+    def format(self, program: Program, rule: str) -> str:
+        if program.op not in self.alternatives[rule]:
+            raise ProgramError(f"the grammar's rule {rule!r} has no {program.op!r}")
+        alternative = self.alternatives[rule][program.op]
+        parts = []
+        for arg, slot in zip(program.args, alternative.slots, strict=True):
+            is_child = isinstance(arg, Program)
+            parts.append(self.format(arg, slot) if is_child else spell(arg, self._keywords))  # type: ignore[arg-type]
+        text = _fill(alternative, iter(parts))
+        for wrapper in reversed(self._routes[rule][alternative.rule]):
+            text = _fill(wrapper, iter([text]))
+        return text
+
+
+def _routes_from(rule: str, plain: list[Alternative]) -> dict[str, tuple[Alternative, ...]]:
+    """For each rule in reach through units and brackets, the way with the fewest brackets."""
+    routes: dict[str, tuple[Alternative, ...]] = {}
+    pending: deque[tuple[str, tuple[Alternative, ...]]] = deque([(rule, ())])
+    while pending:
+        reached, route = pending.popleft()
+        if reached not in routes:
+            routes[reached] = route
+            for step in plain:
+                if step.rule == reached:
+                    push = pending.appendleft if len(step.symbols) == 1 else pending.append
+                    push((step.slots[0], (*route, step)))
+    return routes
+
+
+def _fill(alternative: Alternative, parts: Iterator[str]) -> str:
+    text, hugs = "", True
+    for position, symbol in enumerate(alternative.symbols):
+        keyword = symbol.text if isinstance(symbol, Keyword) else None
+        is_call = keyword == "(" and position == 1 and isinstance(alternative.symbols[0], Keyword)
+        space = "" if hugs or is_call or keyword in (")", "]", ",") else " "
+        text += space + (keyword or next(parts))
+        hugs = keyword in ("(", "[")
+    return text
