@@ -1,0 +1,1 @@
+"""Prefix-free codes: for constants, for programs, and the check of Kraft's inequality."""

@@ -1,0 +1,96 @@
+"""The bound on a program's error on new rows.
+
+A schema that was inferred from the rows makes the program's own code depend on them, and then
+that code proves nothing. So the bound charges by a second code, which knows only the header:
+it pays for the program's shape, and for each constant by spelling it or by pointing at a row.
+"""
+
+from datetime import date
+from decimal import Decimal
+from math import log2
+from typing import NamedTuple
+
+import numpy as np
+
+from mdl import bounds
+from mdl.data import READINGS
+from mdl.data.table import Cells, Table, Words
+from mdl.language.grammar import Grammar
+from mdl.language.program import Argument, ColumnRef, Label, Program, column_of
+from mdl.language.tokens import ANCHORED_TERMINALS, spell
+
+_NUMBER_FLAGS = (1.0, 1.0)
+_TEXT_FLAGS = (log2(16 / 15), 4.0)
+"""What it costs to say that a constant is pointed at, and that it is spelled."""
+
+
+class Charge(NamedTuple):
+    fixed_bits: float
+    counts: list[int]
+    """For each constant that is pointed at, the number of rows that hold it."""
+
+
+def charge(program: Program, bits: int, table: Table, grammar: Grammar) -> Charge:
+    """What the certificate charges for a program whose codeword has `bits` bits."""
+    if table.schema.declared:
+        return Charge(bits, [])
+    bill = _Bill(table, grammar)
+    bill.add(program, "start")
+    # One reading settles a column's kind and format, and so what each constant on it is.
+    return Charge(bill.bits + len(set(program.columns)) * log2(READINGS), bill.counts)
+
+
+class _Bill:
+    def __init__(self, table: Table, grammar: Grammar) -> None:
+        self._table = table
+        self._grammar = grammar
+        self._labels: set[str] = set()
+        self.bits = 0.0
+        self.counts: list[int] = []
+
+    def add(self, node: Program, rule: str) -> None:
+        alternatives = self._grammar.alternatives[rule]
+        alternative = alternatives[node.op]
+        self.bits += log2(sum(a.weight for a in alternatives.values()) / alternative.weight)
+        schema, column = self._table.schema, None
+        for slot, arg in zip(alternative.slots, node.args, strict=True):
+            if isinstance(arg, Program):
+                self.add(arg, slot)
+            elif isinstance(arg, ColumnRef):
+                self.bits += log2(len(schema.columns) + len(schema.ignored))
+            elif isinstance(arg, Label):
+                self._add_label(arg.text)
+            else:
+                anchor = column if slot in ANCHORED_TERMINALS else None
+                self._add_constant(slot, arg, self._table.rows.cells[anchor] if anchor else None)
+            if isinstance(arg, Program | ColumnRef):
+                column = column_of(arg)
+
+    def _add_label(self, label: str) -> None:
+        self.bits += log2(len(self._labels) + 1)
+        if label not in self._labels:
+            self._labels.add(label)
+            self._add_constant("LABEL", label, self._table.labels)
+
+    def _add_constant(self, terminal: str, value: Argument, cells: Cells | None) -> None:
+        if isinstance(value, tuple):
+            self.bits += bounds.gamma_bits(len(value))
+            for member in value:
+                self._add_constant("CATEGORY", member, cells)
+            return
+        number = Decimal(value.toordinal()) if isinstance(value, date) else value
+        if isinstance(number, Decimal):
+            spelled, flags = bounds.number_bits(spell(number)), _NUMBER_FLAGS
+            holders = np.count_nonzero(cells == float(number)) if cells is not None else 0
+        else:
+            assert isinstance(value, str)
+            spelled, flags = bounds.text_bits(value), _TEXT_FLAGS
+            holders = cells.map(value.__eq__, False, bool).sum() if isinstance(cells, Words) else 0
+        if cells is None:
+            # With no column to say so, a category may be a number or text.
+            self.bits += spelled + (terminal == "CATEGORY")
+        elif holders and flags[0] + log2(len(cells) / holders) < flags[1] + spelled:
+            self.bits += flags[0]
+            self.counts.append(int(holders))
+        else:
+            self.bits += flags[1] + spelled

@@ -1,0 +1,193 @@
+"""The code of programs: each choice in preorder, so that lengths are whole numbers that add up."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from bitarray import bitarray
+
+from mdl.coding.constants import constant_code
+from mdl.coding.prefix import Choice, Reader, ValueCode
+from mdl.coding.sorts import Columns, Option, Slot, Sort, Terminal, fit
+from mdl.data.schema import Schema
+from mdl.errors import GrammarError, InvalidCodeword, MdlError, ProgramError, suggestion
+from mdl.language.grammar import Grammar
+from mdl.language.program import MAX_NESTING, Argument, ColumnRef, Label, Program, column_of
+from mdl.language.rules import Keyword
+from mdl.language.tokens import spell
+
+
+class Piece(NamedTuple):
+    """Some bits of a codeword, and what they pay for."""
+
+    bits: bitarray
+    role: str
+    """`operator`, `column`, or the name of a reserved terminal in lower case."""
+    text: str
+
+
+class _WrongKind(ProgramError):
+    """This option cannot take the arguments, though another with the same alias may."""
+
+
+class Code:
+    """The prefix-free code of a grammar's programs over a schema."""
+
+    def __init__(self, grammar: Grammar, schema: Schema) -> None:
+        self.grammar = grammar
+        self.schema = schema
+        self.start, self.options = fit(grammar, schema)
+        if not self.options[self.start]:
+            raise GrammarError("the grammar has no program for columns of these kinds")
+        self._choices = {
+            sort: Choice([option.bits for option in options])
+            for sort, options in self.options.items()
+        }
+        self.constants = cache(self._constants)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Code, (self.grammar, self.schema)
+
+    def encode(self, program: Program) -> bitarray:
+        codeword = bitarray()
+        for piece in self.explain(program):
+            codeword += piece.bits
+        return codeword
+
+    def explain(self, program: Program) -> list[Piece]:
+        """The codeword, piece by piece."""
+        return self._pieces(program, self.start)
+
+    def bits(self, program: Program, sort: Sort | None = None) -> int | None:
+        """The length of an expression of that sort, or None if it is no such expression."""
+        try:
+            return sum(len(piece.bits) for piece in self._pieces(program, sort or self.start))
+        except MdlError:
+            return None
+
+    def decode(self, bits: bitarray | str) -> Program:
+        """The program whose codeword is exactly `bits`."""
+        reader = Reader(_as_bits(bits))
+        program = self._read(reader, self.start, MAX_NESTING)
+        if extra := len(reader.bits) - reader.position:
+            raise InvalidCodeword(
+                f"the codeword ends after {reader.position} bits, with {extra} left"
+            )
+        return program
+
+    def decode_all(self, bits: bitarray | str) -> Iterator[Program]:
+        """The programs of codewords that stand one after another."""
+        reader = Reader(_as_bits(bits))
+        while (position := reader.position) < len(reader.bits):
+            yield self._read(reader, self.start, MAX_NESTING)
+            if reader.position == position:
+                raise reader.unused()
+
+    def slot_code(self, slot: Columns | Terminal, earlier: Sequence[Argument]) -> ValueCode:
+        """The code of a slot that holds no expression, given the arguments before it."""
+        if isinstance(slot, Columns):
+            return slot.code
+        return self.constants(
+            slot, None if slot.anchor is None else column_of(earlier[slot.anchor])
+        )
+
+    def _constants(self, slot: Terminal, column: str | None) -> ValueCode:
+        left = slot.left_kind if column is None else self.schema.column(column)
+        return constant_code(slot.name, left, self.schema)
+
+    @cached_property
+    def shortest(self) -> dict[Sort, int]:
+        """A lower bound on the length of each sort's expressions."""
+        bounds = dict.fromkeys(self.options, 1 << 30)
+        for _ in self.options:
+            for sort, options in self.options.items():
+                bounds[sort] = min(
+                    option.bits + sum(self._least(slot, bounds) for slot in option.slots)
+                    for option in options
+                )
+        return bounds
+
+    def least(self, slot: Slot) -> int:
+        return self._least(slot, self.shortest)
+
+    def _least(self, slot: Slot, bounds: dict[Sort, int]) -> int:
+        if isinstance(slot, Sort):
+            return bounds[slot]
+        if isinstance(slot, Columns):
+            return slot.code.longest
+        if slot.anchor is not None:
+            return 0
+        return next((n for n in range(64) if self.constants(slot, None).count(n)), 64)
+
+    def _pieces(self, node: Argument, sort: Sort) -> list[Piece]:
+        if not isinstance(node, Program):
+            raise _WrongKind
+        for index, option in enumerate(self.options[sort]):
+            if option.op == node.op:
+                with suppress(_WrongKind):
+                    return self._option_pieces(node, sort, index)
+        # Only a whole test is worth showing; a value may yet fit another option of its test.
+        if sort.kind not in ("truth", "label"):
+            raise _WrongKind
+        kinds = [f"{name!r} is {self._describe(name)}" for name in dict.fromkeys(node.columns)]
+        text = self.grammar.format(node, sort.type)
+        raise ProgramError(f"{text} does not fit the table's columns: {', '.join(kinds)}")
+
+    def _describe(self, name: str) -> str:
+        column = self.schema.column(name)
+        kind = {"number": "a number", "date": "a date", "category": "a category", "text": "text"}
+        described = "a whole number" if column.whole else kind[column.kind]
+        return described if column.missing else f"{described} and never missing"
+
+    def _option_pieces(self, node: Program, sort: Sort, index: int) -> list[Piece]:
+        symbols = self.grammar.alternatives[sort.type][node.op].symbols
+        words = " ".join(symbol.text for symbol in symbols if isinstance(symbol, Keyword))
+        pieces = [Piece(self._choices[sort].codewords[index], "operator", words or node.op)]
+        for slot, arg in zip(self.options[sort][index].slots, node.args, strict=True):
+            if isinstance(slot, Sort):
+                pieces += self._pieces(arg, slot)
+                continue
+            bits = self.slot_code(slot, node.args).write(arg)
+            if isinstance(slot, Columns):
+                if bits is None:
+                    raise _WrongKind
+                pieces.append(Piece(bits, "column", spell(ColumnRef(str(column_of(arg))))))
+            elif bits is None or isinstance(arg, Program):
+                raise self._unknown_constant(slot, arg, node)
+            else:
+                pieces.append(Piece(bits, slot.name.lower(), spell(arg)))
+        return pieces
+
+    def _unknown_constant(self, slot: Terminal, value: Argument, node: Program) -> ProgramError:
+        assert not isinstance(value, Program)
+        if isinstance(value, Label):
+            hint = suggestion(value.text, self.schema.labels)
+            return ProgramError(f"{spell(value)} is no label of {self.schema.target!r}{hint}")
+        message = f"{spell(value)} is not a possible {slot.name.lower()}"
+        if slot.name == "CATEGORIES":
+            message = f"{spell(value)} is not a set of two or more of the values"
+        if slot.anchor is None:
+            return ProgramError(f"{message} here")
+        column = self.schema.column(str(column_of(node.args[slot.anchor])))
+        hint = suggestion(value, column.categories) if isinstance(value, str) else ""
+        return ProgramError(f"{message} of {column.name!r}{hint}")
+
+    def _read(self, reader: Reader, sort: Sort, nesting: int) -> Program:
+        if not nesting:
+            raise InvalidCodeword(f"the program is nested more than {MAX_NESTING} deep")
+        option: Option = self.options[sort][self._choices[sort].read(reader)]
+        args: list[Argument] = []
+        for slot in option.slots:
+            if isinstance(slot, Sort):
+                args.append(self._read(reader, slot, nesting - 1))
+            else:
+                args.append(self.slot_code(slot, args).read(reader))
+        return Program(option.op, tuple(args))
+
+
+def _as_bits(bits: bitarray | str) -> bitarray:
+    try:
+        return bitarray(bits, endian="big")
+    except ValueError:
+        raise InvalidCodeword("a codeword holds only the digits 0 and 1") from None

@@ -1,0 +1,139 @@
+"""The code of each reserved terminal, given the column on its left."""
+
+from bisect import bisect_right
+from decimal import Decimal
+from functools import cache
+from math import ceil, comb, floor
+from typing import Any
+
+from mdl.coding.decimals import ANY_DECIMAL, ANY_DIGIT, Run, Runs
+from mdl.coding.prefix import Choice, Listed, Points, Tiers, Uniform, ValueCode, halving_lengths
+from mdl.coding.thresholds import threshold_code
+from mdl.data.schema import Column, Schema
+from mdl.language.program import Label
+
+MAX_TEXT = 200
+MAX_MEMBERS = 200
+_INTEGER_BITS = 53
+
+
+def constant_code(terminal: str, left: Column | str, schema: Schema) -> ValueCode:
+    """`left` is a column, or the kind of the computed value that stands there."""
+    if terminal == "LABEL":
+        return Uniform(Listed([Label(label) for label in schema.labels]))
+    if terminal == "INTEGER":
+        return _POSITIVE
+    if terminal == "NUMBER":
+        return ANY_DECIMAL
+    if terminal == "THRESHOLD":
+        ordered = isinstance(left, Column) and left.kind in ("number", "date")
+        return threshold_code(left) if isinstance(left, Column) and ordered else ANY_DECIMAL
+    named = _named_values(left)
+    if terminal == "CATEGORIES":
+        return _sets_of(named)
+    if terminal == "TEXT":
+        return _strings(_alphabet(left, schema), shortest=1)
+    if named.size:
+        return Uniform(named)
+    kind = left.kind if isinstance(left, Column) else left
+    return _SIGNED if kind in ("whole", "number") else _strings(_alphabet(left, schema), shortest=0)
+
+
+def _named_values(left: Column | str) -> Points:
+    if isinstance(left, str):
+        return Listed([])
+    if left.kind == "number":
+        return Run(0, ANY_DIGIT, ceil(left.low), floor(left.high) + 1)
+    return Listed(left.categories)
+
+
+def _alphabet(left: Column | str, schema: Schema) -> str:
+    columns = [left] if isinstance(left, Column) else schema.columns
+    texts = (text for column in columns for text in (column.alphabet, *column.categories))
+    return "".join(sorted(set().union(*texts)))
+
+
+def _bit_length(value: Any) -> int:
+    return int(value).bit_length() if isinstance(value, Decimal) else -1
+
+
+def _signed_tier(bits: int) -> Uniform:
+    low, high = (1 << bits) >> 1, 1 << bits
+    return Uniform(
+        Runs([Run(0, ANY_DIGIT, low, high), Run(0, ANY_DIGIT, 1 - high, min(1 - low, 0))])
+    )
+
+
+_POSITIVE = Tiers(
+    Choice(range(1, _INTEGER_BITS + 1)),
+    lambda tier: Uniform(Run(0, ANY_DIGIT, 1 << tier, 2 << tier)),
+    lambda value: [_bit_length(value) - 1],
+)
+"""Elias's gamma code."""
+
+_SIGNED = Tiers(
+    Choice(range(1, _INTEGER_BITS + 2)), _signed_tier, lambda value: [_bit_length(value)]
+)
+
+
+class _Strings:
+    def __init__(self, alphabet: str, length: int) -> None:
+        self._alphabet = alphabet
+        self._length = length
+        self.size: int = len(alphabet) ** length
+
+    def point(self, index: int) -> str:
+        base = len(self._alphabet)
+        places = reversed(range(self._length))
+        return "".join(self._alphabet[index // base**place % base] for place in places)
+
+    def index(self, value: Any) -> int | None:
+        index = 0
+        for character in value:
+            if character not in self._alphabet:
+                return None
+            index = index * len(self._alphabet) + self._alphabet.index(character)
+        return index
+
+
+@cache
+def _strings(alphabet: str, shortest: int) -> Tiers:
+    return Tiers(
+        Choice(halving_lengths(MAX_TEXT + 1 - shortest)),
+        lambda tier: Uniform(_Strings(alphabet, tier + shortest)),
+        lambda value: [len(value) - shortest] if isinstance(value, str) else [],
+    )
+
+
+class _Subsets:
+    """The subsets of one size, numbered by the combinatorial number system."""
+
+    def __init__(self, members: Points, count: int) -> None:
+        self._members = members
+        self._count = count
+        self.size = comb(members.size, count)
+
+    def point(self, index: int) -> tuple[Any, ...]:
+        chosen = []
+        for place in range(self._count, 0, -1):
+            candidates = range(min(self._members.size, 1 << 62))
+            member = bisect_right(candidates, index, key=lambda n: comb(n, place)) - 1
+            index -= comb(member, place)
+            chosen.append(self._members.point(member))
+        return tuple(sorted(chosen))
+
+    def index(self, value: Any) -> int | None:
+        indices = {index for index in map(self._members.index, value) if index is not None}
+        if len(indices) != self._count:
+            return None
+        return sum(comb(index, place) for place, index in enumerate(sorted(indices), 1))
+
+
+def _sets_of(members: Points) -> Tiers:
+    """Sets of two members or more."""
+    sizes = max(min(members.size, MAX_MEMBERS) - 1, 0)
+    return Tiers(
+        Choice([1, *(length + 1 for length in halving_lengths(sizes))][:sizes]),
+        lambda tier: Uniform(_Subsets(members, tier + 2)),
+        lambda value: [len(value) - 2] if isinstance(value, tuple) else [],
+    )

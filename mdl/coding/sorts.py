@@ -1,0 +1,174 @@
+"""A grammar fitted to a schema: the choices that a program makes, and what each one costs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from itertools import product
+from typing import NamedTuple, TypeAlias
+
+from mdl.coding.constants import constant_code
+from mdl.coding.prefix import Listed, Uniform, lengths_for
+from mdl.data.schema import Schema
+from mdl.language.grammar import Grammar
+from mdl.language.primitives import COLUMN_KINDS, kinds_of
+from mdl.language.program import Argument, ColumnRef, Program
+from mdl.language.rules import Alternative
+from mdl.language.tokens import ANCHORED_TERMINALS, COLUMN_TERMINALS, TERMINALS
+
+
+class Sort(NamedTuple):
+    """The expressions of one type of the grammar that give one kind of value."""
+
+    type: str
+    kind: str
+    computed: bool = False
+    """Whether a bare column is left out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """A slot that one column fills. All that can fill it cost the same."""
+
+    names: tuple[str, ...]
+    code: Uniform
+    """Over the arguments that name those columns, in the same order."""
+
+
+class Terminal(NamedTuple):
+    """A slot that a constant or a label fills."""
+
+    name: str
+    anchor: int | None = None
+    """The position of the column slot on which the constant's code depends."""
+    left_kind: str = ""
+    """The kind of the value on its left, where that is no column."""
+
+
+Slot: TypeAlias = Sort | Columns | Terminal
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """One way to fill a sort: an alternative, with the kinds of its arguments settled."""
+
+    op: str
+    slots: tuple[Slot, ...]
+    bits: int
+
+
+def fit(grammar: Grammar, schema: Schema) -> tuple[Sort, dict[Sort, list[Option]]]:
+    """The start sort, and the options of every sort that it needs and the schema can fill."""
+    fitter = _Fitter(grammar, schema)
+    start = Sort(grammar.type_of["start"], "label")
+    drafts: dict[Sort, list[_Draft]] = {}
+    pending = [start]
+    while pending:
+        if (sort := pending.pop()) not in drafts:
+            drafts[sort] = list(fitter.drafts(sort))
+            pending += [s for draft in drafts[sort] for s in draft.slots if isinstance(s, Sort)]
+
+    fillable: set[Sort] = set()
+
+    def usable(sort: Sort) -> list[_Draft]:
+        return [
+            draft
+            for draft in drafts[sort]
+            if all(slot in fillable for slot in draft.slots if isinstance(slot, Sort))
+        ]
+
+    while added := [sort for sort in drafts if sort not in fillable and usable(sort)]:
+        fillable.update(added)
+
+    options: dict[Sort, list[Option]] = {}
+    pending = [start]
+    while pending:
+        if (sort := pending.pop()) not in options:
+            kept = usable(sort)
+            lengths = lengths_for([draft.weight for draft in kept]) if kept else []
+            options[sort] = [Option(d.op, d.slots, n) for d, n in zip(kept, lengths, strict=True)]
+            pending += [slot for draft in kept for slot in draft.slots if isinstance(slot, Sort)]
+    return start, options
+
+
+class _Draft(NamedTuple):
+    op: str
+    slots: tuple[Slot, ...]
+    weight: Fraction
+
+
+class _Fitter:
+    def __init__(self, grammar: Grammar, schema: Schema) -> None:
+        self._grammar = grammar
+        self._schema = schema
+        # Sorted, so that the order of the columns in the file changes no codeword.
+        self._kinds = {c.name: kinds_of(c) for c in sorted(schema.columns, key=lambda c: c.name)}
+        self._columns = cache(self._columns_of)
+
+    def drafts(self, sort: Sort) -> Iterator[_Draft]:
+        for op, alternative in self._grammar.alternatives[sort.type].items():
+            if sort.computed and op == "column":
+                continue
+            for signature in self._grammar.primitives[op].giving(sort.kind):
+                positions = range(len(alternative.slots))
+                fillers = [self._fillers(alternative, signature.takes, at) for at in positions]
+                for chosen in product(*fillers):
+                    slots = _with_anchors([slot for slot, _ in chosen], signature.takes)
+                    weight = alternative.weight
+                    for slot, share in chosen:
+                        weight *= share
+                        if isinstance(slot, Columns) and sort.kind == "truth":
+                            # A test is as likely on one column as on another, whatever their kinds.
+                            weight *= Fraction(len(slot.names), len(self._kinds))
+                    if all(self._can_fill(slot, slots) for slot in slots):
+                        yield _Draft(op, slots, weight)
+
+    def _fillers(
+        self, alternative: Alternative, takes: tuple[str, ...], position: int
+    ) -> list[tuple[Slot, Fraction]]:
+        """What may fill one slot, each with its share of the alternative's weight."""
+        symbol, kind, whole = alternative.slots[position], takes[position], Fraction(1)
+        if symbol in COLUMN_TERMINALS:
+            columns = self._columns(kind, symbol, False)
+            return [(columns, whole)] if columns.names else []
+        if symbol in TERMINALS:
+            return [(Terminal(symbol), whole)]
+        type_, found = self._grammar.type_of[symbol], self._grammar.alternatives[symbol]
+        following = alternative.slots[position + 1 :]
+        anchors = bool(following) and following[0] in ANCHORED_TERMINALS
+        if "column" not in found or kind not in COLUMN_KINDS or not (anchors or kind == "optional"):
+            return [(Sort(type_, kind), whole)]
+        # Column or computed value is chosen with the operator, so plain tests save that bit.
+        rivals = [a for op, a in found.items() if self._grammar.primitives[op].giving(kind)]
+        share = found["column"].weight / sum(rival.weight for rival in rivals)
+        columns = self._columns(kind, found["column"].slots[0], True)
+        fillers: list[tuple[Slot, Fraction]] = [(columns, share)] if columns.names else []
+        return [*fillers, (Sort(type_, kind, computed=True), 1 - share)]
+
+    def _columns_of(self, kind: str, terminal: str, wrapped: bool) -> Columns:
+        needed = {kind, {"NUMBER_COLUMN": "number", "TEXT_COLUMN": "string"}.get(terminal, kind)}
+        names = tuple(name for name, kinds in self._kinds.items() if needed <= kinds)
+        arguments: list[Argument] = [
+            Program("column", (ColumnRef(name),)) if wrapped else ColumnRef(name) for name in names
+        ]
+        return Columns(names, Uniform(Listed(arguments)))
+
+    def _can_fill(self, slot: Slot, slots: tuple[Slot, ...]) -> bool:
+        if not isinstance(slot, Terminal) or slot.name != "CATEGORIES":
+            return True
+        columns = None if slot.anchor is None else slots[slot.anchor]
+        return isinstance(columns, Columns) and any(
+            constant_code(slot.name, self._schema.column(name), self._schema).longest
+            for name in columns.names
+        )
+
+
+def _with_anchors(slots: list[Slot], takes: tuple[str, ...]) -> tuple[Slot, ...]:
+    left = None
+    for position, slot in enumerate(slots):
+        if not isinstance(slot, Terminal):
+            left = position
+        elif slot.name in ANCHORED_TERMINALS and left is not None:
+            is_column = isinstance(slots[left], Columns)
+            slots[position] = Terminal(slot.name, left if is_column else None, takes[left])
+    return tuple(slots)
