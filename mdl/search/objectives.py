@@ -1,0 +1,54 @@
+"""The objectives, each of which trades errors against bits in its own way."""
+
+from collections.abc import Sequence
+from math import inf, lgamma, log, log2, sqrt
+
+from mdl import bounds
+
+OBJECTIVES = ("linear", "occam", "srm", "bound", "two-part", "consistent")
+
+
+class Objectives:
+    """The objectives on one table. Errors come weighted, by the whole `weights` of the labels."""
+
+    def __init__(
+        self, sizes: Sequence[int], weights: Sequence[int], delta: float, rate: float | None
+    ) -> None:
+        totals = [size * weight for size, weight in zip(sizes, weights, strict=True)]
+        self.total = sum(totals)
+        self.constant_errors = self.total - max(totals)
+        # Weighting a row up must not pass for having seen more rows.
+        self._rows = self.total**2 / sum(t * w for t, w in zip(totals, weights, strict=True))
+        self._delta = delta
+        self.rate = sqrt(log(2) / (2 * self._rows)) if rate is None else rate
+
+    def value(self, name: str, errors: int, bits: int) -> float:
+        """Never falls as errors or bits rise. Infinite for a program that does not compete."""
+        if errors > self.constant_errors:
+            return inf
+        m, share = self._rows, errors / self.total
+        match name:
+            case "linear":
+                return share + self.rate * bits
+            case "occam":
+                return share + bounds.mdl_penalty(m, bits)
+            case "srm":
+                return share + sqrt((bits * log(2) + log(m) / 2) / (2 * m))
+            case "bound":
+                return bounds.binomial_upper(errors * m / self.total, m, self._delta, bits)
+            case "two-part":
+                e, e0 = errors * m / self.total, self.constant_errors * m / self.total
+                choices = (lgamma(m + 1) - lgamma(e + 1) - lgamma(m - e + 1)) / log(2)
+                return bits + choices + e * log2(max(1, e0 / (m - e0)))
+        return inf if errors else float(bits)
+
+    def bits_per_error(self, name: str, errors: int, bits: int) -> float:
+        """What the objective would pay, near this point, for one unit of error less."""
+        errors = min(errors, self.constant_errors)
+        step = max(errors // 8, 1)
+        fewer, here = max(errors - step, 0), max(errors, step)
+        if name == "consistent" or here > self.constant_errors:
+            return inf
+        per_error = (self.value(name, here, bits) - self.value(name, fewer, bits)) / step
+        per_bit = self.value(name, fewer, bits + 1) - self.value(name, fewer, bits)
+        return per_error / per_bit if per_bit > 0 else inf
