@@ -9,14 +9,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from mdl.data.limits import MAX_CELL_CHARACTERS
 from mdl.data.raw import Floats, RawColumn, Sheet, ValueColumn, text_of, tidy_words
-from mdl.data.readings import MISSING_MARKS, is_missing, tidy
+from mdl.data.readings import MISSING_MARKS, is_missing, number_text, tidy
 from mdl.data.table import Words
 from mdl.errors import DataError
 
 _BLOCK_BYTES = 1 << 24
 _EXACT_DIGITS = 15
-_BARE_NUMBER = r"^ *-?(0|[1-9][0-9]{0,99})([%s][0-9]{1,99})?([eE][-+]?[0-9]{1,2})? *$"
 
 
 def _to_numpy(array: Any) -> NDArray[Any]:
@@ -36,8 +36,7 @@ class TextColumn(RawColumn):
     def take(self, rows: NDArray[np.intp]) -> RawColumn:
         if len(rows) and rows[-1] == len(rows) - 1 and (np.diff(rows) == 1).all():
             return TextColumn(self._strings.slice(0, len(rows)))
-        buffers = [None, pa.py_buffer(rows.astype(np.int64))]
-        return TextColumn(self._strings.take(pa.Array.from_buffers(pa.int64(), len(rows), buffers)))
+        return TextColumn(_take(self._strings, rows))
 
     def spell(self, as_label: bool = False) -> Words:
         encoded = self._strings.combine_chunks().dictionary_encode()
@@ -48,31 +47,59 @@ class TextColumn(RawColumn):
 
     def bare_numbers(self, reading: str) -> tuple[Floats, list[str]] | None:
         first = tidy(self._strings[0].as_py())
-        if not (first[-1:].isdigit() or is_missing(first)):
+        if not (is_missing(first) or number_text(first, reading)):
             return None
-        strings = self._strings.combine_chunks()
-        point = "." if reading == "plain" else ","
-        bare = pc.match_substring_regex(strings, _BARE_NUMBER % point)
+        strings = pc.ascii_trim_whitespace(self._strings.combine_chunks())
+        # Tests on the bytes, since pyarrow would compile a pattern anew for every column.
+        _, offset_buffer, text_buffer = strings.buffers()
+        offsets = np.frombuffer(offset_buffer, np.int32, len(strings) + 1)
+        text = np.frombuffer(text_buffer, np.uint8, offsets[-1])
+        lengths = np.diff(offsets)
+        if not 0 < lengths.max() <= MAX_CELL_CHARACTERS:
+            return None
+        bare = (lengths > 0) & _is_digit(text[offsets[1:] - 1])
+        starts = offsets[:-1][lengths > 1]
+        if not bare.any() or _is_digit(text[starts[text[starts] == ord("0")] + 1]).any():
+            return None
         marks = []
-        if bare.false_count:
-            others = strings.filter(pc.invert(bare)).unique()
-            if not bare.true_count or len(others) > len(MISSING_MARKS):
+        if not bare.all():
+            others = _take(strings, np.flatnonzero(~bare)).unique()
+            if len(others) > len(MISSING_MARKS):
                 return None
             marks = sorted({tidy(cell) for cell in others.to_pylist()} - {""})
             if not all(map(is_missing, marks)):
                 return None
-            strings = strings.filter(bare)
-        strings = pc.ascii_trim_whitespace(strings)
-        if point == ",":
-            strings = pc.replace_substring(strings, ",", ".")
-        found = _to_numpy(strings.cast(pa.float64()))
-        if _to_numpy(pc.binary_length(strings)).max() > _EXACT_DIGITS:
-            distinct = len(np.unique(found))
-            if distinct < len(found) and distinct < len(strings.unique()):
+            strings = _take(strings, np.flatnonzero(bare))
+        if reading == "decimal-comma":
+            if ord(".") in text:
                 return None
+            strings = pc.replace_substring(strings, ",", ".")
+        found = _floats(strings, may_merge=lengths.max() > _EXACT_DIGITS)
+        if found is None:
+            return None
         numbers = np.full(len(self), np.nan)
-        numbers[_to_numpy(bare.cast(pa.uint8())).view(bool)] = found
+        numbers[bare] = found
         return numbers, marks
+
+
+def _is_digit(characters: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    return (characters >= ord("0")) & (characters <= ord("9"))
+
+
+def _take(strings: Any, rows: NDArray[np.intp]) -> Any:
+    buffers = [None, pa.py_buffer(rows.astype(np.int64))]
+    return strings.take(pa.Array.from_buffers(pa.int64(), len(rows), buffers))
+
+
+def _floats(strings: Any, may_merge: bool) -> Floats | None:
+    """None unless all the strings are finite numbers, and different ones stay different."""
+    try:
+        numbers = _to_numpy(strings.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    distinct = len(np.unique(numbers)) if may_merge else len(numbers)
+    merged = distinct < len(numbers) and distinct < len(strings.unique())
+    return None if merged or not np.isfinite(numbers).all() else numbers
 
 
 def csv_columns(
@@ -117,7 +144,7 @@ def _typed_column(column: Any) -> RawColumn:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-        return TextColumn(column.fill_null(""))
+        return TextColumn(column.fill_null("").cast(pa.string()))
     if pa.types.is_timestamp(column.type):
         column = column.cast(pa.timestamp("us", column.type.tz), safe=False)
     if pa.types.is_floating(column.type) or (

@@ -37,7 +37,7 @@ _THREADS = 2
 def assemble_rows(
     sheet: Sheet, schema: Schema, names: Collection[str]
 ) -> tuple[Rows, tuple[str, ...]]:
-    raws, count, notices = _load_by_name(sheet, _inputs(schema, names))
+    raws, count, notices = _load_by_name(sheet, schema, _inputs(schema, names))
     rows, remarks = _read_by(schema, raws, count)
     return rows, (*sheet.notices, *notices, *remarks)
 
@@ -67,7 +67,7 @@ def _table_by(
     if dropped := [column.name for column in schema.columns if column.name in ignore]:
         kept = tuple(column for column in schema.columns if column.name not in dropped)
         schema = replace(schema, columns=kept, ignored=(*schema.ignored, *dropped))
-    raws, _, notices = _load_by_name(sheet, [*_inputs(schema, only), schema.target])
+    raws, _, notices = _load_by_name(sheet, schema, [*_inputs(schema, only), schema.target])
     whole = len(raws) == len(sheet.names)
     raws, labels, numbers, unlabelled = _labelled(raws, schema.target, whole)
     rows, remarks = _read_by(schema, raws, len(labels))
@@ -187,12 +187,14 @@ def _load_all(sheet: Sheet) -> tuple[RawColumns, list[str]]:
     return raws, by_remark(remarks)
 
 
-def _load_by_name(sheet: Sheet, names: Sequence[str]) -> tuple[RawColumns, int, list[str]]:
+def _load_by_name(
+    sheet: Sheet, schema: Schema, names: Sequence[str]
+) -> tuple[RawColumns, int, list[str]]:
     """The named columns, the number of rows, and notices."""
     header = _header(sheet)
     absent = {name.casefold(): name for name in sorted(set(names) - set(header))}
-    wanted = set(names)
-    matched = [name if name in wanted else absent.get(name.casefold(), name) for name in header]
+    known = {*_inputs(schema, None), schema.target, *schema.ignored}
+    matched = [name if name in known else absent.get(name.casefold(), name) for name in header]
     _require(names, matched)
     _refuse_repeats(matched, names)
     position_of = {name: at for at, name in enumerate(matched)}

@@ -31,7 +31,7 @@ def delimited_sheet(content: bytes, expected: Collection[str]) -> Sheet:
     else:
         separator = _separator(lines)
     top = _top_records(lines[start:], separator)
-    records = [record for record, _ in top]
+    records = [[*map(tidy, record)] for record, _ in top]
     if not any(map(any, records)):
         raise DataError("the table is empty")
     position, notices = find_header(records)
@@ -58,12 +58,12 @@ def _top_lines(content: bytes) -> list[str]:
 
 
 def _top_records(lines: Sequence[str], separator: str) -> list[tuple[list[str], int]]:
-    """Tidy records, each with the line on which it ends."""
+    """Records, each with the line on which it ends."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     top = []
     try:
         for record in islice(reader, TOP_RECORDS):
-            top.append(([*map(tidy, record)], reader.line_num))
+            top.append((record, reader.line_num))
     except csv.Error:
         # Under the wrong separator a wide row is one overlong cell.
         if not top and separator in lines[0]:
@@ -75,13 +75,15 @@ def _separator(lines: Sequence[str]) -> str:
     def agreement(separator: str) -> int:
         if not any(separator in line for line in lines):
             return 0
-        records = [record for record, _ in _top_records(lines, separator) if any(record)]
+        records = [
+            record for record, _ in _top_records(lines, separator) if "".join(record).strip()
+        ]
         split = sum(len(record) > 1 for record in records)
         return usual_width(records)[1] if 2 * split >= len(records) else 0
 
-    best = max(_SEPARATORS, key=agreement)
-    if agreement(best):
-        return best
+    scores = [*map(agreement, _SEPARATORS)]
+    if max(scores):
+        return _SEPARATORS[scores.index(max(scores))]
     return " " if agreement(" ") > 1 and not any("," in line for line in lines) else ","
 
 
@@ -113,7 +115,7 @@ class _Body:
         if len(self.content) > LARGE_BYTES and self.width > 1:
             from mdl.data.arrow import csv_columns
 
-            if not self._has_irregular_quotes():
+            if not self._arrow_would_differ():
                 body = memoryview(self.content)[self.offset :]
                 if columns := csv_columns(body, self.separator, self.width, positions):
                     return columns
@@ -126,8 +128,9 @@ class _Body:
         records = list(self._records())
         return [ValueColumn([record[at] for record in records]) for at in positions]
 
-    def _has_irregular_quotes(self) -> bool:
-        if b'"' not in self.content:
+    def _arrow_would_differ(self) -> bool:
+        """pyarrow skips no spaces before a cell, and lets an open quote run to the end."""
+        if self.separator == " " or b'"' not in self.content:
             return self.separator == " "
         return self.content.count(b'"') % 2 == 1 or f'{self.separator} "'.encode() in self.content
 

@@ -87,15 +87,19 @@ def _as_utf8(content: bytes) -> tuple[bytes, tuple[str, ...]]:
     best = matches.best()
     if best is None:
         raise DataError("the file is not CSV, JSON Lines, Excel or Parquet in a known encoding")
-    notice = f"The file is not UTF-8; its encoding was guessed to be {best.encoding}."
-    return str(best).encode(), () if best.bom else (notice,)
+    # A few accents suit many code pages equally well, and the Western one is the commonest.
+    western = (m for m in matches if "cp1252" in m.could_be_from_charset and m.chaos <= best.chaos)
+    match = next(western, best)
+    name = "cp1252" if "cp1252" in match.could_be_from_charset else match.encoding
+    notice = f"The encoding was guessed to be {name}; if letters look wrong, save as UTF-8."
+    return str(match).encode(), () if match.bom else (notice,)
 
 
 def _json_sheet(content: bytes) -> Sheet:
     is_array = content.lstrip().startswith(b"[")
     # Numbers stay text, so that close ones stay apart.
     decoder = json.JSONDecoder(parse_float=str, parse_int=str)
-    records = []
+    records: list[object] = []
     for number, line in enumerate([content] if is_array else content.splitlines(), 1):
         if not line.strip():
             continue

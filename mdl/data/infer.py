@@ -30,6 +30,11 @@ _EXACT_DIGITS = 15
 _MANY_VALUES = 12
 _PROBES = 50
 _NUMBER_WITH_UNIT = re.compile(r"-?[\d.,]+ ?([^\d\s.,]{1,8})")
+_EXPLANATIONS = {
+    "decimal-comma": "read with decimal commas",
+    "day-first": "dates read with the day first",
+    "month-first": "dates read with the month first",
+}
 
 
 @dataclass(frozen=True)
@@ -111,19 +116,25 @@ def candidates(raw: RawColumn, stated: Mapping[str, Any], thorough: bool = False
     fitting: list[Parsed] = []
     for kind, reading in ways:
         if kind in _QUANTITIES and not (fitting and fitting[0].kind != kind):
-            bare = _bare(raw, kind, reading)
-            if bare and reading == "plain" and not thorough:
-                return [bare]
+            if bare := _bare(raw, kind, reading):
+                if reading == "plain" and not thorough:
+                    return [bare]
+            elif (
+                reading == "decimal-comma" and fitting and not (thorough or _has_commas(raw.words))
+            ):
+                continue
             parsed = bare or _fit(raw, kind, reading, allow_codes="kind" in stated)
             if parsed and not (fitting and _agree(fitting[0], parsed)):
                 fitting.append(parsed)
+            if parsed and (kind, reading) == ("date", "plain"):
+                break
     if "kind" in stated and ways[0][0] in _QUANTITIES:
         return fitting or _closest(raw.words, ways)
     if fitting and fitting[0].merges:
         remark = "read as text, since some numbers are too close or too long to tell apart"
         return [parse(raw, "text", "plain").remark(remark)]
     if fitting and not _only_marks(raw, fitting[0]):
-        return fitting if thorough or not _pointed(raw, fitting) else fitting[:1]
+        return fitting
     return _as_words(raw, ways)
 
 
@@ -152,11 +163,8 @@ def _only_marks(raw: RawColumn, parsed: Parsed) -> bool:
     return bool(np.isnan(_floats(parsed)).all()) and len(raw.words.values) > 1
 
 
-def _pointed(raw: RawColumn, fitting: Sequence[Parsed]) -> bool:
-    """Whether the only doubt is that 1.234 might be 1234."""
-    if len(fitting) < 2 or fitting[0].kind != "number":
-        return False
-    return not any("," in text for text in raw.words.values)
+def _has_commas(words: Words) -> bool:
+    return any("," in text for text in words.values)
 
 
 def _closest(words: Words, ways: Sequence[tuple[ColumnKind, str]]) -> list[Parsed]:
@@ -164,7 +172,7 @@ def _closest(words: Words, ways: Sequence[tuple[ColumnKind, str]]) -> list[Parse
     tried = sorted((_parse_quantities(words, *way) for way in ways), key=lambda p: len(p.strays))
     best = tried[0]
     rivals = [p for p in tried if len(p.strays) == len(best.strays) and not _agree(best, p)]
-    if best.kind == "number" and not any("," in text for text in words.values):
+    if best.kind == "number" and not _has_commas(words):
         return [best]
     return [best, *rivals[:1]]
 
@@ -242,8 +250,7 @@ def settle(
             explain = reading in _EXPLANATIONS and "reading" not in stated.get(name, {})
             yield options[0].remark(_EXPLANATIONS[reading]) if explain else options[0]
             continue
-        row = np.flatnonzero(np.nan_to_num(_floats(options[0]) - _floats(options[1])))[:1]
-        example = raws[name].words.values[raws[name].words.codes[row[0] if len(row) else 0]]
+        example = _disputed(raws[name].words, *options)
         if options[0].kind == "date":
             chosen = [option for option in options if option.reading in sure - {"plain"}]
         elif commas != points:
@@ -264,11 +271,11 @@ def settle(
             yield chosen[0] if points else chosen[0].remark("points read as decimal points")
 
 
-_EXPLANATIONS = {
-    "decimal-comma": "read with decimal commas",
-    "day-first": "dates read with the day first",
-    "month-first": "dates read with the month first",
-}
+def _disputed(words: Words, first: Parsed, second: Parsed) -> str:
+    """A cell that the two read differently, with a comma if any has one."""
+    a, b = _floats(first), _floats(second)
+    codes = np.unique(words.codes[(a != b) & ~(np.isnan(a) & np.isnan(b))])
+    return max((words.values[code] for code in codes), key=lambda text: "," in text)
 
 
 def _has_fractions(parsed: Parsed) -> bool:

@@ -62,7 +62,11 @@ def records_sheet(records: Sequence[Any]) -> Sheet:
     for number, record in enumerate(records, 1):
         if not isinstance(record, Mapping):
             raise DataError(f"row {number} does not map column names to values")
-    keys = list({key: None for record in records for key in record})
+    # The fullest row gives the order, so that a gap in the first does not change the last column.
+    layouts = {tuple(record) for record in records}
+    fullest = max(layouts, key=lambda keys: (len(keys), str(keys)), default=())
+    others = sorted(set().union(*layouts) - set(fullest), key=str)
+    keys = [*fullest[:-1], *others, *fullest[-1:]]
     return sheet_of([*map(str, keys)], [[record.get(key) for record in records] for key in keys])
 
 

@@ -14,6 +14,7 @@ from mdl.data.table import Cells, Words
 _SHOWN = 5
 _QUOTED_CHARACTERS = 40
 _IDENTIFIER_ROWS = 20
+_DATE_NAME = re.compile(r"date|day|when|time|_at$|_on$", re.IGNORECASE)
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|number))$|[a-z]I[dD]$")
 
 
@@ -44,6 +45,8 @@ def by_remark(remarks: Iterable[tuple[str, str]]) -> list[str]:
 
 def column_remarks(column: Column, cells: Cells) -> Iterator[str]:
     yield from _lookalikes(column.categories)
+    if column.whole and _DATE_NAME.search(column.name) and 2e4 < column.low <= column.high < 6e4:
+        yield "read as numbers; if they are a spreadsheet's day numbers, save them as dates"
     if len(cells) >= _IDENTIFIER_ROWS and _is_identifier(column, cells):
         yield "every row has its own value; if that is an identifier, ignore the column"
 
