@@ -1,0 +1,117 @@
+"""A learned program, ready for use."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdl.data import Rows, Table, read_rows, rows_from
+from mdl.errors import MdlError, NoConsistentProgram, suggestion
+from mdl.model import storage, summary
+from mdl.model.atomic import write_text
+from mdl.model.notices import notify
+from mdl.model.primitives_file import Primitives, functions_of
+from mdl.model.result import Result
+from mdl.model.scoring import answer, check_readings
+
+_TIE_BREAK = 1e-9
+
+
+class Model(Result):
+    """One objective's program, with the frontier that it was picked from.
+
+    Wherever rows are wanted, X is an array, a list, a data frame, a `Table` or a file's path.
+    """
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        """The user's own value for each of `schema.labels`, the columns of `predict_proba`."""
+        return tuple(map(self._own_value, self.schema.labels))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The program's answer for each row, in the type of the labels that it learned from."""
+        _, answers = answer(self.tree, self._rows_of(X), self.grammar)
+        values = [*map(self._own_value, answers.values)]
+        kind, *others = {type(value) for value in (*values, *self.labels)}
+        if not others and (kind in (bool, int, float) or issubclass(kind, np.generic)):
+            return np.array(values)[answers.codes]
+        return np.fromiter(values, dtype=object)[answers.codes]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Each label's share of the training rows in a row's branch, with one more row of each.
+
+        Class weights shift the shares, and leave the number of rows as it is.
+        """
+        branches, answers = answer(self.tree, self._rows_of(X), self.grammar)
+        column = {label: at for at, label in enumerate(self.schema.labels)}
+        # A branch that computes its label is split by the answer that it gave.
+        keys, key_of = np.unique(
+            answers.codes + branches * len(answers.values), return_inverse=True
+        )
+        row = {
+            (key // len(answers.values), answers.values[key % len(answers.values)]): at
+            for at, key in enumerate(keys.tolist())
+        }
+        counts = np.zeros((len(row), len(column)))
+        for branch, given, label, rows in self.training.tallies:
+            if (branch, given) in row and label in column:
+                counts[row[branch, given], column[label]] = rows
+        weighted = counts * [(self.class_weights or {}).get(label, 1) for label in column]
+        scale = counts.sum(axis=1) / np.maximum(weighted.sum(axis=1), 1)
+        smoothed = weighted * scale[:, None] + 1
+        for (_, given), at in row.items():
+            if given in column:
+                smoothed[at, column[given]] += _TIE_BREAK
+        return np.asarray(smoothed / smoothed.sum(axis=1, keepdims=True))[key_of]
+
+    def choose(self, objective: str) -> Self:
+        """The model that another objective picks from the same frontier."""
+        if objective in self.choices:
+            return replace(self, objective=objective)
+        if objective == "consistent":
+            raise NoConsistentProgram("the frontier holds no program without errors")
+        hint = suggestion(objective, self.choices) or f"; choose {', '.join(self.choices)}"
+        raise MdlError(f"the model has no pick for {objective!r}{hint}")
+
+    def save(self, path: str | Path) -> None:
+        """Write the model as JSON, atomically."""
+        write_text(path, storage.to_json(self))
+
+    def __str__(self) -> str:
+        return summary.as_text(self)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.program} ({self.bits} bits, {self.errors} of {self.rows} wrong)>"
+
+    def _repr_html_(self) -> str:
+        return summary.as_html(self)
+
+    def _rows_of(self, X: Any) -> Rows:
+        if isinstance(X, Rows):
+            return X
+        if isinstance(X, Table):
+            check_readings(X.schema, self.schema, self.tree)
+            return X.rows
+        if not isinstance(X, str | Path):
+            return rows_from(X, self.schema, self.tree.columns)
+        rows, notices = read_rows(X, self.schema, self.tree.columns)
+        notify(*notices)
+        return rows
+
+    def _own_value(self, text: str) -> Any:
+        if text in self.label_values:
+            return self.label_values[text]
+        # The schema may list a label that no row had.
+        kind = type(next(iter(self.label_values.values()), ""))
+        if issubclass(kind, int | float | np.number) and kind is not bool:
+            with suppress(ValueError):
+                return kind(text)
+        return text
+
+
+def load(path: str | Path, primitives: Primitives = None) -> Model:
+    """The model in a file. Nothing in the file is run: its user primitives must be given."""
+    return Model(**storage.read_fields(path, functions_of(primitives)))

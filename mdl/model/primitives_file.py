@@ -1,0 +1,25 @@
+"""Users' primitives, from a mapping or from the Python file that the user names."""
+
+import runpy
+from pathlib import Path
+from typing import TypeAlias
+
+from mdl.errors import GrammarError
+from mdl.language.grammar import Functions
+
+Primitives: TypeAlias = Functions | str | Path | None
+
+
+def functions_of(primitives: Primitives) -> Functions:
+    """The mapping itself, or the public functions of the file, which is run to find them."""
+    if not isinstance(primitives, str | Path):
+        return primitives or {}
+    if not Path(primitives).is_file():
+        raise GrammarError(f"cannot read the primitives {str(primitives)!r}: there is no such file")
+    try:
+        names = runpy.run_path(str(primitives), run_name="mdl_primitives")
+    except (Exception, SystemExit) as error:
+        raise GrammarError(
+            f"the primitives {str(primitives)!r} fail to load: {type(error).__name__}: {error}"
+        ) from None
+    return {name: value for name, value in names.items() if callable(value) and name[0] != "_"}

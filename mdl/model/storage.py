@@ -1,0 +1,133 @@
+"""The model file: versioned JSON that holds data and text, and never code."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mdl.coding.certificate import Charge
+from mdl.coding.code import Code
+from mdl.data.schema_file import schema_from_dict, schema_to_dict
+from mdl.errors import ModelError
+from mdl.language.grammar import Functions, Grammar
+from mdl.model.result import Choice, FrontierPoint, Result
+from mdl.model.scoring import Score, Tally
+
+FORMAT = "mdl-model"
+VERSION = 1
+_PLAIN_FIELDS = (
+    *("objective", "proved_bits", "stopped", "rate", "max_bits", "max_depth"),
+    *("class_weights", "fingerprint"),
+)
+
+
+def to_json(result: Result) -> str:
+    grammar = result.grammar
+    values = {
+        text: value.item() if isinstance(value, np.number | np.bool_) else value
+        for text, value in result.label_values.items()
+    }
+    content = {
+        "format": FORMAT,
+        "version": VERSION,
+        "program": result.program,
+        "delta": result.delta,
+        **{name: getattr(result, name) for name in _PLAIN_FIELDS},
+        "label_values": {text: value for text, value in values.items() if _fits_json(value)},
+        "choices": {name: _choice_entry(choice) for name, choice in result.choices.items()},
+        "frontier": [point._asdict() for point in result.frontier],
+        "schema": schema_to_dict(result.schema),
+        "grammar": {
+            "name": grammar.name,
+            "primitives": sorted(grammar.user_functions),
+            "source": grammar.source,
+        },
+    }
+    entries = content | {"checksum": _checksum(content)}
+    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _fits_json(value: object) -> bool:
+    return type(value) in (str, int, bool) or (type(value) is float and math.isfinite(value))
+
+
+def _choice_entry(choice: Choice) -> dict[str, Any]:
+    score = choice.score
+    return {
+        "program": score.program,
+        "code": score.code,
+        "value": choice.value,
+        "optimal": choice.optimal,
+        "lower_bound": choice.lower_bound,
+        "tallies": score.tallies,
+        "charge": score.charge._asdict(),
+    }
+
+
+def _checksum(content: Mapping[str, Any]) -> str:
+    # A tool that only reformats JSON may reorder keys and write 1.0 as 1.
+    canonical = json.dumps(json.loads(json.dumps(content), parse_int=float), sort_keys=True)
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def read_fields(path: str | Path, primitives: Functions) -> dict[str, Any]:
+    """The fields of the `Result` in a file."""
+    where = f"the model {str(path)!r}"
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise ModelError(f"cannot read {where}: {error.strerror}") from None
+    except (ValueError, RecursionError):
+        raise ModelError(f"{where} is damaged or is no model file: it is not valid JSON") from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise ModelError(f"{str(path)!r} is no model file; `mdl learn --output FILE` writes one")
+    if (version := content.get("version")) != VERSION:
+        raise ModelError(f"{where} has version {version!r}, and this mdl reads version {VERSION}")
+    try:
+        if content.pop("checksum", None) != _checksum(content):
+            raise ValueError("its content does not match its checksum")
+        needed = content["grammar"]["primitives"]
+        if absent := [name for name in needed if name not in primitives]:
+            raise ModelError(
+                f"{where} needs the primitives {', '.join(map(repr, absent))}; "
+                "give them with --primitives FILE, or primitives= in Python"
+            )
+        return _fields(content, {name: primitives[name] for name in needed})
+    except ModelError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        cause = error if isinstance(error, ValueError) else "an entry is absent or malformed"
+        raise ModelError(f"{where} is damaged, or does not suit this mdl: {cause}") from None
+
+
+def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]:
+    grammar = Grammar(content["grammar"]["source"], primitives, content["grammar"]["name"])
+    code = Code(grammar, schema_from_dict(content["schema"]))
+    parse = cache(grammar.parse)
+
+    def choice(entry: Mapping[str, Any]) -> Choice:
+        text, codeword, tree = entry["program"], entry["code"], parse(entry["program"])
+        if code.encode(tree).to01() != codeword:
+            raise ValueError("a program does not match its codeword")
+        tallies = tuple(Tally(*tally) for tally in entry["tallies"])
+        bill, declared = Charge(**entry["charge"]), code.schema.declared
+        score = Score(tree, text, codeword, tallies, bill, content["delta"], declared)
+        return Choice(score, float(entry["value"]), entry["optimal"], float(entry["lower_bound"]))
+
+    choices = {name: choice(entry) for name, entry in content["choices"].items()}
+    if choices[content["objective"]].score.program != content["program"]:
+        raise ValueError("its program is not the one that its objective chose")
+    return {
+        "grammar": grammar,
+        "schema": code.schema,
+        "choices": choices,
+        "frontier": tuple(FrontierPoint(**entry) for entry in content["frontier"]),
+        "label_values": dict(content["label_values"]),
+        **{name: content[name] for name in _PLAIN_FIELDS},
+    }

@@ -1,0 +1,79 @@
+"""Room in an inferred schema for what a person's program names and the rows never showed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
+
+from mdl.data.schema import Column, Schema
+from mdl.errors import suggestion
+from mdl.language.grammar import Grammar
+from mdl.language.program import Argument, ColumnRef, Label, Program, column_of
+from mdl.language.tokens import spell
+
+
+def widen(schema: Schema, program: Program, grammar: Grammar) -> tuple[Schema, tuple[str, ...]]:
+    """A schema under which the program has a codeword, and a notice for each thing added.
+
+    A declared schema stays as it is, because its certificate rests on its being fixed.
+    """
+    if schema.declared:
+        return schema, ()
+    named = {name: schema.column(name) for name in program.columns}
+    labels = set(schema.labels)
+    notices = []
+    # A set makes a text column list its values, which every `==` on it must then be among.
+    uses = sorted(_uses(program, "start", grammar), key=lambda use: use[0] != "CATEGORIES")
+    for terminal, name, value in uses:
+        if isinstance(value, Label):
+            if value.text not in labels:
+                labels.add(value.text)
+                hint = suggestion(value.text, schema.labels) or "."
+                notices.append(f"No row has the label {spell(value)}{hint}")
+        elif name is not None:
+            for member in value if isinstance(value, tuple) else [value]:
+                before, named[name] = named[name], _with_room(named[name], terminal, member)
+                if named[name] != before:
+                    notices.append(_notice(schema.column(name), terminal, member))
+    columns = tuple(named.get(column.name, column) for column in schema.columns)
+    return replace(schema, columns=columns, labels=tuple(sorted(labels))), tuple(notices)
+
+
+def _uses(node: Program, rule: str, grammar: Grammar) -> Iterator[tuple[str, str | None, Argument]]:
+    """Each constant and each `is missing`: its terminal, the column on its left, and itself."""
+    if node.op == "missing" and grammar.is_built_in(node.op):
+        yield "missing", column_of(node.args[0]), ""
+    left = None
+    for slot, arg in zip(grammar.alternatives[rule][node.op].slots, node.args, strict=True):
+        if isinstance(arg, Program):
+            yield from _uses(arg, slot, grammar)
+        if isinstance(arg, Program | ColumnRef):
+            left = column_of(arg)
+        else:
+            yield slot, left, arg
+
+
+def _with_room(column: Column, terminal: str, value: Argument) -> Column:
+    names_a_value = terminal in ("CATEGORY", "CATEGORIES")
+    if terminal == "missing":
+        return replace(column, missing=True)
+    if isinstance(value, str) and column.kind in ("category", "text"):
+        if names_a_value and (
+            column.categories or column.kind == "category" or terminal == "CATEGORIES"
+        ):
+            return replace(column, categories=tuple(sorted({*column.categories, value})))
+        if column.kind == "text":
+            return replace(column, alphabet="".join(sorted({*column.alphabet, *value})))
+    if isinstance(value, Decimal) and names_a_value and column.whole and value == int(value):
+        low, high = min(column.low, float(value)), max(column.high, float(value))
+        return replace(column, low=low, high=high, scale="linear" if low < 0 else column.scale)
+    return column
+
+
+def _notice(column: Column, terminal: str, value: Argument) -> str:
+    assert not isinstance(value, Program)
+    if terminal == "missing":
+        return f"No row has a missing {column.name!r}."
+    if isinstance(value, str) and column.kind == "text" and not column.categories:
+        return f"The values of {column.name!r} were widened to take in {spell(value)}."
+    hint = suggestion(value, column.categories) if isinstance(value, str) else ""
+    return f"No row has {spell(value)} in {column.name!r}{hint or '.'}"
