@@ -1,0 +1,92 @@
+"""The frontier as an SVG chart."""
+
+from collections.abc import Iterator
+from itertools import count
+from math import ceil
+from typing import NamedTuple
+
+from mdl.export.markup import Markup, element
+from mdl.model import FrontierPoint, Model
+from mdl.model.summary import counted
+
+_WIDTH, _HEIGHT = 560, 290
+_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 544, 22, 248
+_LINE_HEIGHT, _LETTER_WIDTH = 17, 7.5
+
+
+class _Axis(NamedTuple):
+    ticks: list[float]
+    start: float
+    end: float
+
+    def at(self, value: float) -> float:
+        return round(self.start + (self.end - self.start) * value / self.ticks[-1], 1)
+
+
+def frontier_chart(model: Model) -> Markup:
+    points = model.frontier
+    x = _Axis(_ticks(max(points[-1].bits, 5)), _LEFT, _RIGHT)
+    y = _Axis(_ticks(max(100 * points[0].weighted_error, 0.1)), _BOTTOM, _TOP)
+    spots = {point: (x.at(point.bits), y.at(100 * point.weighted_error)) for point in points}
+    first, *others = spots.values()
+    steps = f"M{first[0]} {first[1]}" + "".join(f"H{px}V{py}" for px, py in others)
+    proved = x.at(min(max(model.proved_bits, 0), x.ticks[-1])) - _LEFT
+    callouts, top = _callouts(model, spots)
+    return element(
+        "svg",
+        element("rect.proved", x=_LEFT, y=_TOP, width=proved, height=_BOTTOM - _TOP),
+        _frame(x, y, "weighted error" if model.class_weights else "rows wrong"),
+        element("path.steps", d=steps),
+        (element("circle", _tooltip(p), cx=px, cy=py, r=2.5) for p, (px, py) in spots.items()),
+        callouts,
+        viewBox=f"0 {top} {_WIDTH} {_HEIGHT - top}",
+        role="img",
+        aria_label="The fewest errors found at each length of program",
+    )
+
+
+def _ticks(most: float) -> list[float]:
+    """Round values from zero that cover `most` in few steps."""
+    steps: Iterator[float] = (digit * 10.0**power for power in count(-2) for digit in (1, 2, 5))
+    step = next(step for step in steps if most <= 7 * step)
+    return [step * at for at in range(ceil(most / step) + 1)]
+
+
+def _frame(x: _Axis, y: _Axis, measure: str) -> Iterator[Markup]:
+    for tick in y.ticks:
+        yield element("path.rule", d=f"M{_LEFT} {y.at(tick)}H{_RIGHT}")
+        yield element("text", f"{tick:g}%", x=_LEFT - 8, y=y.at(tick) + 4, text_anchor="end")
+    for tick in x.ticks:
+        yield element("text", f"{tick:g}", x=x.at(tick), y=_BOTTOM + 18, text_anchor="middle")
+    yield element("text", "bits", x=(_LEFT + _RIGHT) / 2, y=_HEIGHT - 5, text_anchor="middle")
+    upright = f"translate(11 {(_TOP + _BOTTOM) / 2}) rotate(-90)"
+    yield element("text", measure, transform=upright, text_anchor="middle")
+
+
+def _callouts(
+    model: Model, spots: dict[FrontierPoint, tuple[float, float]]
+) -> tuple[list[Markup], int]:
+    """The picks' names, and the top of the chart that has room for them.
+
+    The frontier falls, so the space to its upper right is free. Each name goes above the next.
+    """
+    marks, picks, height = [], model.picks, float(_BOTTOM)
+    for point in sorted(set(picks.values()), reverse=True):
+        names = ", ".join(name for name, pick in picks.items() if pick == point)
+        px, py = spots[point]
+        height = min(py, height) - _LINE_HEIGHT
+        left = min(px + 14, _WIDTH - _LETTER_WIDTH * len(names))
+        marks.append(
+            element(
+                "g.pick.chosen" if point == picks[model.objective] else "g.pick",
+                element("path", d=f"M{px} {py}L{max(left - 3, px):.1f} {height + 2:.1f}"),
+                element("circle", _tooltip(point), cx=px, cy=py, r=5),
+                element("text", names, x=left, y=height),
+            )
+        )
+    return marks, min(int(height) - _LINE_HEIGHT, 0)
+
+
+def _tooltip(point: FrontierPoint) -> Markup:
+    record = f"{counted(point.bits, 'bit')}, {point.errors:,} wrong"
+    return element("title", f"{record}: {point.program}")

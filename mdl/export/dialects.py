@@ -1,0 +1,125 @@
+"""Where the databases differ, and how each spells names and constants."""
+
+import math
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from itertools import groupby
+
+from mdl.errors import ProgramError
+from mdl.export.translation import number_literal
+
+_EXACT_DIGITS = 15
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """In a template, each `{}` stands for an operand."""
+
+    name: str
+    name_quote: str
+    folds_case: bool
+    """Whether quoted names that differ only in the case of ASCII letters are the same."""
+    false: str
+    double: str
+    character: str
+    find: str
+    suffix: str
+    day: str
+    date: str
+    day_number: str
+    """Of a day, a value whose differences count days."""
+    truth_word: str
+    """The text `true` or `false` of a true/false column, however that is stored."""
+    floor_mod: str
+    is_finite: str | None
+    """None where an overflow stops the query."""
+    divisor: str
+    """Keeps a quotient from being finite if its divisor is zero or has overflowed."""
+
+    def identifier(self, name: str) -> str:
+        _refuse_nul(name)
+        return (
+            self.name_quote + name.replace(self.name_quote, 2 * self.name_quote) + self.name_quote
+        )
+
+    def text(self, text: str) -> str:
+        _refuse_nul(text)
+        parts = []
+        for is_plain, run in groupby(text, self._is_plain):
+            if is_plain:
+                parts.append("'" + "".join(run).replace("'", "''") + "'")
+            else:
+                parts += [self.character.format(ord(character)) for character in run]
+        return f"({' || '.join(parts)})" if len(parts) > 1 else "".join(parts) or "''"
+
+    def _is_plain(self, character: str) -> bool:
+        # In Postgres a setting decides whether a backslash escapes the quote after it.
+        return character.isprintable() and (character, self.name) != ("\\", "postgres")
+
+    def number(self, number: Decimal) -> str:
+        literal, value = number_literal(number), float(number)
+        if self.name == "sqlite":
+            # SQLite can misread a decimal that lies almost midway between two floats.
+            offset = abs(Fraction(literal) - Fraction(value)) / Fraction(math.ulp(value))
+            return f"{value:.17e}" if offset > 0.49 else literal
+        # An exponent makes DuckDB read a float, not a decimal that it must round once more.
+        is_long = "." in literal and "e" not in literal and len(literal) > _EXACT_DIGITS
+        return literal + "e0" if is_long else literal
+
+
+def _refuse_nul(text: str) -> None:
+    if "\0" in text:
+        raise ProgramError(f"cannot export to SQL: {text!r} holds a NUL character")
+
+
+_SQLITE = Dialect(
+    name="sqlite",
+    # SQLite would take a double-quoted name that matches no column for a string.
+    name_quote="`",
+    folds_case=True,
+    # And it would take FALSE for a column, if one had that name.
+    false="0",
+    double="CAST({} AS REAL)",
+    character="char({})",
+    find="instr({}, {})",
+    suffix="substr({}, -{})",
+    day="date({})",
+    date="'{}'",
+    day_number="julianday({})",
+    truth_word="CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' ELSE lower({0}) END",
+    floor_mod="mod(mod({0}, {1}) + {1}, {1})",
+    is_finite="abs({}) < 9e999",
+    divisor="NULLIF(NULLIF({}, 9e999), -9e999)",
+)
+_DUCKDB = Dialect(
+    name="duckdb",
+    name_quote='"',
+    folds_case=True,
+    false="FALSE",
+    double="CAST({} AS DOUBLE)",
+    character="chr({})",
+    find="strpos({}, {})",
+    suffix="right({}, {})",
+    day="CAST({} AS DATE)",
+    date="DATE '{}'",
+    day_number="{}",
+    truth_word="lower(CAST({} AS TEXT))",
+    floor_mod=_SQLITE.floor_mod,
+    is_finite="isfinite({})",
+    # This turns only infinities into NaN. DuckDB expands NULLIF by copying its operand, which
+    # would double the work at every level of a nested quotient.
+    divisor="mod({}, CAST('inf' AS DOUBLE))",
+)
+_POSTGRES = replace(
+    _DUCKDB,
+    name="postgres",
+    folds_case=False,
+    double="CAST({} AS FLOAT8)",
+    # Floats have no mod here, and a cast to NUMERIC would keep only 15 digits.
+    floor_mod="CAST(mod(mod(CAST({0} AS BIGINT), {1}) + {1}, {1}) AS FLOAT8)",
+    is_finite=None,
+    divisor="NULLIF({}, 0)",
+)
+
+DIALECTS = {dialect.name: dialect for dialect in (_SQLITE, _DUCKDB, _POSTGRES)}

@@ -1,0 +1,38 @@
+"""A program as a Mermaid flowchart."""
+
+import re
+from itertools import count
+
+from mdl.language.grammar import Grammar
+from mdl.language.program import Program
+from mdl.model import Score
+from mdl.model.summary import counted
+
+# Mermaid reads a node's text as Markdown and as HTML, and acts on "direction" even within quotes.
+_ACTIVE = re.compile(r"[^\w .,()=+/-]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) ")
+_ENTITIES = {'"': "quot", "<": "lt", ">": "gt", "&": "amp"}
+
+
+def to_mermaid(score: Score, grammar: Grammar) -> str:
+    lines = ["flowchart TD"]
+    numbers, branches = count(), zip(score.branch_counts, score.branch_errors, strict=True)
+
+    def add(node: Program, rule: str, arrow: str) -> None:
+        name = f"n{next(numbers)}"
+        if node.op != "if_":
+            labels, errors = next(branches)
+            record = f"{counted(labels.total(), 'row')}, {errors:,} wrong"
+            lines.append(f'{arrow}{name}(["{_inert(grammar.format(node, rule))}<br/>{record}"])')
+            return
+        condition, then, otherwise = node.children
+        condition_rule, then_rule, else_rule = grammar.alternatives[rule]["if_"].slots
+        lines.append(f'{arrow}{name}["{_inert(grammar.format(condition, condition_rule))}"]')
+        add(then, then_rule, f"{name} -->|yes| ")
+        add(otherwise, else_rule, f"{name} -->|no| ")
+
+    add(score.tree, "start", "")
+    return "\n    ".join(lines)
+
+
+def _inert(text: str) -> str:
+    return _ACTIVE.sub(lambda found: f"#{_ENTITIES.get(found[0], ord(found[0]))};", text)

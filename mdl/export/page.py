@@ -1,0 +1,209 @@
+"""The report: one HTML page that loads nothing and runs nothing."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from importlib.resources import files
+
+from mdl.coding.code import Code
+from mdl.data.table import Table
+from mdl.export.chart import frontier_chart
+from mdl.export.markup import Content, Markup, element, grid
+from mdl.language.program import ColumnRef
+from mdl.language.tokens import spell
+from mdl.model import Model, Score, layout, percent_up, score
+from mdl.model.summary import counted
+
+_HEAD = Markup(
+    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    '<meta http-equiv="Content-Security-Policy" '
+    "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
+)
+_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`|-?\d[\d.e+-]*|\w+)')
+_HUES = 8
+_LARGEST_MATRIX = 20
+
+
+def report(model: Model, table: Table) -> str:
+    """The model's record on a table that was read under its schema, as a page of HTML."""
+    record = score(model, table)
+    target = spell(ColumnRef(model.schema.target))
+    style = Markup(files(__package__).joinpath("page.css").read_text(encoding="utf-8"))
+    main = element(
+        "main",
+        element("header", element("h1", "A program for ", element("code", target))),
+        _figures(record),
+        _section("Program", _program(model, record)),
+        _section("Frontier", _frontier(model)),
+        _section("What each bit pays for", _codeword(model)),
+        element(
+            "div.pair",
+            _section("Certificate", _certificate(record)),
+            _section("Confusion matrix", _confusion(record)),
+        ),
+        _section("How the table was read", (element("p", notice) for notice in table.notices))
+        if table.notices
+        else "",
+    )
+    head = element("head", _HEAD, element("title", f"mdl: {target}"), element("style", style))
+    page = element("html", head, element("body", main), lang="en")
+    # In ASCII the page survives whatever encoding a shell's redirection gives it.
+    return f"<!DOCTYPE html>\n{page}\n".encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _section(title: str, content: Content) -> Markup:
+    return element("section", element("h2", title), content)
+
+
+def _confidence(record: Score) -> str:
+    return f"{100 * (1 - record.delta):.12g}% confidence"
+
+
+def _figures(record: Score) -> Markup:
+    figures = {
+        counted(record.bits, "bit"): f"with {counted(record.tests, 'test')} of a column",
+        f"{record.errors / record.rows:.1%} wrong": (
+            f"{record.errors:,} of {counted(record.rows, 'row')} in this table"
+        ),
+        f"at most {percent_up(record.certificate)}": f"on new rows, with {_confidence(record)}",
+    }
+    tiles = (element("p", element("strong", figure), text) for figure, text in figures.items())
+    return element("div.figures", tiles)
+
+
+def _program(model: Model, record: Score) -> Iterator[Markup]:
+    sizes = Counter({label: row.total() for label, row in record.confusion.items()})
+    hues = {label: f"hue{at}" for at, (label, _) in enumerate(sizes.most_common(_HUES))}
+    widest = max(counts.total() for counts in record.branch_counts)
+    columns = {spell(ColumnRef(name)) for name in record.tree.columns}
+
+    def cells(branch: int | None) -> list[Markup]:
+        if branch is None:
+            return [element("td", colspan=3)]
+        counts = record.branch_counts[branch]
+        shares = (
+            element(
+                f"i.{hues.get(label, '')}",
+                style=f"width:{rows / widest:.2%}",
+                title=f"{spell(label)}: {counted(rows, 'row')}",
+            )
+            for label, rows in counts.most_common()
+        )
+        numbers = (element("td", f"{n:,}") for n in (counts.total(), record.branch_errors[branch]))
+        return [*numbers, element("td", element("div.bar", shares))]
+
+    rows = (
+        element("tr", element("td", _highlighted(text, columns)), cells(branch))
+        for text, branch in layout(record.tree, model.grammar)
+    )
+    yield grid("table.program", ["", "rows", "wrong", "true labels"], rows)
+    keys = [_key(hue, spell(label)) for label, hue in hues.items()]
+    yield element("p.legend", keys, _key("", "others") if len(sizes) > _HUES else "")
+
+
+def _highlighted(line: str, columns: set[str]) -> Markup:
+    def styled(token: str) -> str:
+        if token in columns or token[0] == "`":
+            return element("span.column", token)
+        return element("span.operator" if token[0].isalpha() else "span.constant", token)
+
+    text = line.lstrip()
+    parts = (styled(part) if at % 2 else part for at, part in enumerate(_TOKEN.split(text)))
+    return element("code", parts, style=f"margin-left:{len(line) - len(text)}ch")
+
+
+def _key(colour: str, text: str) -> Markup:
+    return element("span", element(f"i.{colour}"), text)
+
+
+def _frontier(model: Model) -> Iterator[Markup]:
+    rows = (
+        element(
+            "tr.chosen" if name == model.objective else "tr",
+            element("th", name, scope="row"),
+            element("td", str(point.bits)),
+            element("td", f"{point.errors:,}"),
+            element("td", "proved" if model.choices[name].optimal else "unproved"),
+            title=point.program,
+        )
+        for name, point in sorted(model.picks.items(), key=lambda pick: pick[1])
+    )
+    caps = {"bits": model.max_bits, "depth": model.max_depth}
+    capped = " and ".join(f"{name} up to {cap}" for name, cap in caps.items() if cap is not None)
+    errors = "weighted errors" if model.class_weights else "errors"
+    note = element(
+        "p.note",
+        f"The fewest {errors} found at each length, on the {counted(model.rows, 'training row')}. ",
+        f"The curve is proved exact up to {counted(model.proved_bits, 'bit')} (shaded). ",
+        f"Proofs cover only programs with {capped}. " if capped else "",
+        "At rate 0 the proof for linear covers its errors only. " if model.rate == 0 else "",
+        f"The program above is the pick of {model.objective}.",
+    )
+    picks = grid("table", ["objective", "bits", "wrong", "best pick?"], rows)
+    yield element("div.frontier", frontier_chart(model), element("div", picks, note))
+
+
+def _codeword(model: Model) -> Iterator[Markup]:
+    spent: Counter[str] = Counter()
+    chips = []
+    for bits, role, text in Code(model.grammar, model.schema).explain(model.tree):
+        kind = role if role in ("operator", "column", "label") else "constant"
+        spent[kind] += len(bits)
+        if bits or kind != "operator":
+            meaning = element("span", text)
+            chips.append(element(f"li.{kind}", element("b", bits.to01() or "free"), meaning))
+    yield element("ol.codeword", chips)
+    keys = (_key(kind, f"{kind}s: {counted(bits, 'bit')}") for kind, bits in spent.most_common())
+    yield element("p.legend", keys)
+
+
+def _certificate(record: Score) -> Iterator[Markup]:
+    yield element(
+        "p",
+        f"With {_confidence(record)}, the error on new rows is ",
+        element("strong", f"at most {percent_up(record.certificate)}"),
+        ", provided that they and the rows of this table are independent draws from one source.",
+    )
+    rows = (
+        element(
+            "tr",
+            element("th", spell(label), scope="row"),
+            element("td", f"{record.confusion[label].total():,}"),
+            element("td", f"{record.class_errors[label]:,}"),
+            element("td", f"at most {percent_up(bound)}"),
+        )
+        for label, bound in record.class_certificates.items()
+    )
+    yield grid("table", ["true label", "rows", "wrong", "on new rows"], rows)
+    schema = (
+        "The schema was declared, so the bounds trust that it was fixed without seeing the rows."
+        if record.declared
+        else "The schema was inferred from rows, and the bounds pay for that."
+    )
+    yield element("p.note", "The labels' bounds hold together, at the same confidence. ", schema)
+
+
+def _confusion(record: Score) -> Iterator[Markup]:
+    matrix = record.confusion
+    answers = sorted(set(matrix).union(*matrix.values()))
+
+    def cell(label: str, answer: str) -> Markup:
+        rows = matrix[label][answer]
+        kind = "none" if not rows else "right" if label == answer else "wrong"
+        share = f"--share:{rows / matrix[label].total():.2f}"
+        return element(f"td.{kind}", f"{rows:,}", style=share)
+
+    if len(answers) <= _LARGEST_MATRIX:
+        rows = (
+            element("tr", element("th", spell(k), scope="row"), (cell(k, a) for a in answers))
+            for k in matrix
+        )
+        yield grid("table.matrix", ["", *map(spell, answers)], rows)
+        yield element("p.note", "A row for each true label, a column for each answer.")
+    else:
+        pairs = (
+            element("tr", element("th", spell(k)), element("td", spell(a)), cell(k, a))
+            for k in matrix
+            for a in sorted(matrix[k])
+        )
+        yield grid("table", ["true label", "answer", "rows"], pairs)

@@ -1,0 +1,112 @@
+"""A program as one Python function. NaN stands for missing, since no comparison with it holds."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from mdl.data.schema import Column, Schema
+from mdl.export.python_helpers import definitions
+from mdl.export.translation import (
+    ARITHMETIC,
+    ORDERINGS,
+    cascade,
+    number_literal,
+    operands,
+    require_built_in,
+    votes,
+)
+from mdl.language.grammar import Grammar
+from mdl.language.program import Argument, Program, column_of
+
+_DOCSTRING = '"""The label for one row, given as a mapping from column names to cells."""'
+_INDENT = "    "
+_READERS = {"number": "number", "date": "day", "category": "category", "text": "text"}
+_SPECIAL_READERS = {"decimal-comma": "comma_number", "true-false": "truth"}
+_SIGNS = {**ORDERINGS, "equals": "==", "equal": "==", "one_of": "in"}
+_METHODS = {"starts_with": "startswith", "ends_with": "endswith", "count": "count"}
+
+
+def to_python(program: Program, schema: Schema, grammar: Grammar) -> str:
+    require_built_in(program, grammar, "Python")
+    translator = _Translator(schema)
+    body = "\n".join(translator.statements(program))
+    source = _DOCSTRING + "\n" + "\n\n".join([*definitions(translator.helpers), body])
+    return "def predict(row):\n" + textwrap.indent(source, _INDENT)
+
+
+class _Translator:
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self.helpers: set[str] = set()
+
+    def statements(self, node: Argument) -> Iterator[str]:
+        cases, last = cascade(node)
+        for condition, answer in cases:
+            yield f"if {self._expression(condition)}:"
+            yield from (_INDENT + line for line in self.statements(answer))
+        yield f"return {last.text!r}"
+
+    def _expression(self, node: Argument) -> str:
+        match node:
+            case Program() if node.op != "column":
+                return self._operation(node)
+            case Decimal():
+                return number_literal(node)
+            case date():
+                return self._call("ordinal", node.isoformat())
+            case str():
+                return repr(node)
+            case tuple():
+                return "{" + ", ".join(map(self._expression, node)) + "}"
+        column = self._column(node)
+        return self._call(_SPECIAL_READERS.get(column.reading, _READERS[column.kind]), column.name)
+
+    def _operation(self, node: Program) -> str:
+        args: Sequence[Any] = node.args
+        match node.op:
+            case "and_":
+                return " and ".join(self._bracketed(part, "or_") for part in operands(node, "and_"))
+            case "or_":
+                return " or ".join(map(self._expression, operands(node, "or_")))
+            case "not_":
+                return f"not {self._bracketed(args[0], 'and_', 'or_')}"
+            case "xor":
+                return f"{self._tally(operands(node, 'xor'))} % 2 == 1"
+            case "at_least_of" | "exactly_of":
+                sign = ">=" if node.op == "at_least_of" else "=="
+                return f"{self._tally(votes(args[1]))} {sign} {self._expression(args[0])}"
+            case "missing" | "differs" | "divide" | "mod":
+                return self._call(node.op, *args)
+        left, *others = map(self._expression, args)
+        match node.op:
+            case "is_true" | "is_false":
+                word, digit = ("true", 1) if node.op == "is_true" else ("false", 0)
+                return f"{left} == {digit if self._column(args[0]).whole else repr(word)}"
+            case "abs":
+                return f"abs({left})"
+            case "length":
+                return f"len({left})"
+            case "contains":
+                return f"{others[0]} in {left}"
+            case op if op in _METHODS:
+                return f"{left}.{_METHODS[op]}({others[0]})"
+            case op if op in ARITHMETIC:
+                self.helpers.add("finite")
+                return f"finite({left} {ARITHMETIC[op]} {others[0]})"
+        return f"{left} {_SIGNS[node.op]} {others[0]}"
+
+    def _bracketed(self, node: Argument, *looser: str) -> str:
+        text = self._expression(node)
+        return f"({text})" if isinstance(node, Program) and node.op in looser else text
+
+    def _tally(self, voters: Iterable[Argument]) -> str:
+        return f"sum([{', '.join(map(self._expression, voters))}])"
+
+    def _call(self, helper: str, *args: Argument) -> str:
+        self.helpers.add(helper)
+        return f"{helper}({', '.join(map(self._expression, args))})"
+
+    def _column(self, node: Argument) -> Column:
+        return self._schema.column(str(column_of(node)))

@@ -1,0 +1,82 @@
+"""The source of the inner functions that an exported Python function may need."""
+
+import re
+import textwrap
+from collections.abc import Iterable
+
+from mdl.data.readings import MISSING_MARKS
+
+_MODULES = ("datetime", "math", "unicodedata")
+_MARKS = "\n        ".join(textwrap.wrap(", ".join(map(ascii, sorted(MISSING_MARKS))), 80))
+
+# Each helper comes after those that it calls.
+_SOURCE = rf"""
+def text(name):
+    cell = row[name]
+    if not isinstance(cell, str):
+        absent = str(cell) in ('None', 'nan', 'NaN', 'NaT', '<NA>')
+        return '' if absent else str(cell).removesuffix('.0')
+    cell = unicodedata.normalize('NFC', cell)
+    return cell.replace('\xa0', ' ').replace('\r\n', '\n').strip()
+
+def category(name):
+    return text(name) or math.nan
+
+def truth(name):
+    word = text(name).lower()
+    if word in ('true', 'false'):
+        return word
+    marks = (
+        {_MARKS}
+    )
+    return math.nan if word in marks else text(name)
+
+def finite(value):
+    return float(value) if math.isfinite(value) else math.nan
+
+def read(name, parse):
+    cell = text(name)
+    try:
+        return finite(parse(cell))
+    except ValueError:
+        if cell.startswith('#') or not any(map(str.isdigit, cell)):
+            return math.nan
+        raise ValueError(f'{{name!r}}: convert {{cell!r}} to a number or a date first') from None
+
+def number(name):
+    return read(name, float)
+
+def comma_number(name):
+    swap = str.maketrans(',.', '.,') if isinstance(row[name], str) else {{}}
+    return read(name, lambda cell: float(cell.translate(swap)))
+
+def ordinal(cell):
+    return datetime.date.fromisoformat(cell[:10]).toordinal()
+
+def day(name):
+    return read(name, ordinal)
+
+def missing(value):
+    return value != value
+
+def differs(value, constant):
+    return not missing(value) and value != constant
+
+def divide(left, right):
+    return finite(left / right) if right else math.nan
+
+def mod(left, right):
+    return left % right if right else math.nan
+"""
+_HELPERS = {re.split(r"[ (]", source)[1]: source for source in _SOURCE.strip().split("\n\n")}
+
+
+def definitions(called: Iterable[str]) -> list[str]:
+    """The imports and the helpers that the `called` ones need, a paragraph each."""
+    needed = set(called)
+    for name, source in reversed(_HELPERS.items()):
+        if name in needed:
+            needed.update(re.findall(r"\w+", re.sub(r"'[^']*'", "", source)))
+    imports = "\n".join(f"import {module}" for module in _MODULES if module in needed)
+    helpers = [source for name, source in _HELPERS.items() if name in needed]
+    return [imports, *helpers] if imports else helpers

@@ -1,0 +1,84 @@
+"""Every export, run for real, answers as the plain evaluator does."""
+
+from datetime import datetime
+from decimal import Decimal
+from random import Random
+
+import pytest
+from awkward import GRAMMAR, SCHEMA, Programs, expected, random_records, runner
+
+from mdl.data import rows_from, table_from
+from mdl.language.evaluate import evaluate
+from mdl.language.primitives import BUILT_IN
+
+TARGETS = ["sqlite", "duckdb", "python"]
+PROGRAMS = [Programs(seed).answer() for seed in range(600)]
+
+
+def test_the_random_programs_use_every_built_in_primitive():
+    assert {node.op for program in PROGRAMS for node in program.walk()} == set(BUILT_IN)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_random_programs_on_random_rows(target):
+    records = random_records(Random(0), 300)
+    rows, run = rows_from(records, SCHEMA, list(records[0])), runner(target, records)
+    for seed, program in enumerate(PROGRAMS):
+        assert run(program) == evaluate(program, rows, GRAMMAR).tolist(), seed
+
+
+def check(target, text, cells, answers):
+    records = [dict(zip("ab", row, strict=False)) for row in cells]
+    schema = table_from(records, ["y"] * len(records)).schema
+    program = GRAMMAR.parse(text if text.startswith("if") else f'if {text} then "y" else "n"')
+    assert expected(program, records, schema) == list(answers)
+    assert runner(target, records, schema)(program) == list(answers)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(
+    ("condition", "cells", "answers"),
+    [
+        ("not a > 1", [[0], [2], [None]], "yny"),
+        ("a > 1 xor b > 1", [[2, None], [None, None], [2, 2]], "ynn"),
+        ("exactly 1 of (a > 1, b > 1)", [[2, None], [None, None], [2, 2]], "ynn"),
+        ("a + b > 0.3", [[0.1, 0.2], [0.15, 0.15]], "yn"),
+        ("a / b > 3", [[7, 2], [7, 0], [6, 2]], "ynn"),
+        ("a * b > 0", [[2**40, 2**40], [-(2**40), 2**40]], "yn"),
+        ("a * b > 0", [[1e200, 1e200], [1e200, 1e100]], "ny"),
+        ("a / (b * b) <= 0", [[0.0, 1e200], [0.0, 1e100]], "ny"),
+        ("a mod 3 == 2", [[-1], [-2], [5], [None]], "ynyn"),
+        ("a > 9007199254740992", [[2**53 + 1], [2**53 + 2]], "ny"),
+        ('count(a, "00") == 1', [["000"], ["0000"], [None]], "ynn"),
+        ('a contains "x%"', [["x%"], ["X%"], ["xy"], ["007"]], "ynnn"),
+        ("length(a) <= 0", [["007"], [""], [None]], "nyy"),
+        ('a != "x"', [["x"], ["z"], [""], [None]], "nynn"),
+        ('a == "true"', [["TRUE"], ["False"], [None]], "ynn"),
+        ("a > 2020-01-01", [[datetime(2020, 1, 1, 9)], [datetime(2020, 1, 2)]], "ny"),
+        ("a - b == 1", [["2020-03-01", "2020-02-29"], ["2020-03-01", "2020-02-28"]], "yn"),
+    ],
+)
+def test_known_answers(target, condition, cells, answers):
+    check(target, condition, cells, answers)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_long_thresholds_are_read_exactly(target):
+    random = Random(1)
+    numbers = [round(random.random() * 1000, random.randint(5, 14)) for _ in range(100)]
+    # These lie almost midway between two floats.
+    numbers += [0.002877, 0.011227, 8.0000000000000008e-5]
+    for number in numbers[-3:]:
+        check(target, f"a >= {number} and a <= {number}", [[number], [0.5]], "yn")
+    tests = " or ".join(f"a >= {Decimal(repr(n))} and a <= {Decimal(repr(n))}" for n in numbers)
+    check(target, tests, [[number] for number in numbers], "y" * len(numbers))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_deep_programs_run(target):
+    depth = 150
+    nested = "".join(f"if a > {n} then " for n in range(depth)) + '"y"' + ' else "n"' * depth
+    check(target, nested, [[depth], [depth - 1], [None]], "ynn")
+    check(target, " xor ".join(f"a > {n}" for n in range(depth)), [[1], [2], [None]], "ynn")
+    check(target, " + ".join("a" * depth) + f" == {depth}", [[1], [2]], "yn")
+    check(target, "a / (" * 8 + "b" + ")" * 8 + " > 1", [[1, 2], [1, 0]], "yn")
