@@ -18,7 +18,10 @@ from mdl.errors import DataError
 from mdl.language.evaluate import evaluate, route
 from mdl.language.grammar import Grammar
 from mdl.language.program import Label, Program
+from mdl.language.user_primitives import check_row_by_row
 from mdl.model.widening import widen
+
+_SAMPLE_ROWS = 200
 
 
 class Tally(NamedTuple):
@@ -150,6 +153,7 @@ def check_readings(given: Schema, learned: Schema, program: Program) -> None:
 
 def measure(tree: Program, table: Table, code: Code, delta: float) -> Score:
     grammar, codeword = code.grammar, code.encode(tree).to01()
+    _check_user_primitives(tree, table.rows, grammar)
     branches, answers = answer(tree, table.rows, grammar)
     shape = (len(tree.branches), len(answers.values), len(table.labels.values))
     cells = np.ravel_multi_index((branches, answers.codes, table.labels.codes), shape)
@@ -161,6 +165,16 @@ def measure(tree: Program, table: Table, code: Code, delta: float) -> Score:
     # Only the schema that gave the length can tell whether the length is a valid charge.
     bill = charge(tree, len(codeword), replace(table, schema=code.schema), grammar)
     return Score(tree, grammar.format(tree), codeword, tallies, bill, delta, code.schema.declared)
+
+
+def _check_user_primitives(tree: Program, rows: Rows, grammar: Grammar) -> None:
+    """The certificate needs each answer to depend on one row, which real rows test best."""
+    if nodes := dict.fromkeys(node for node in tree.walk() if not grammar.is_built_in(node.op)):
+        sample = rows.take(np.arange(0, rows.count, rows.count // _SAMPLE_ROWS + 1))
+        for node in nodes:
+            arguments = [evaluate(argument, sample, grammar) for argument in node.args]
+            function = grammar.primitives[node.op].function
+            check_row_by_row(function, arguments, f"primitive {node.op!r}")
 
 
 def answer(tree: Program, rows: Rows, grammar: Grammar) -> tuple[NDArray[np.intp], Words]:

@@ -12,7 +12,7 @@ from mdl.model.scoring import Score
 
 _FRONTIER_LINES = 14
 _ALIGNED_WIDTH = 90
-_WHY_STOPPED = {
+WHY_STOPPED = {
     "proved": "the search ended",
     "effort": "the search spent its effort",
     "time": "the search ran out of time",
@@ -54,7 +54,7 @@ def as_html(result: Result) -> str:
 def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
     """Rows as columns. `sides` has < or > for each column; those beyond it go to the left."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    specs = [f"{side}{n}" for side, n in zip(sides.ljust(len(widths), "<"), widths, strict=True)]
+    specs = [f"{side}{n}" for side, n in zip(sides.ljust(len(widths), "<"), widths, strict=False)]
     return ["  ".join(map(format, row, specs)).rstrip() for row in rows]
 
 
@@ -112,7 +112,7 @@ def _proof(result: Result) -> str:
         if name == "linear" and result.rate == 0:
             return f"Proved optimal in errors: no {rivals} makes fewer {_errors(result)}"
         return f"Proved optimal: no {rivals} has a lower {name} value than {result.value:.5g}"
-    why = _WHY_STOPPED[result.stopped]
+    why = WHY_STOPPED[result.stopped]
     floor = Context(prec=5, rounding=ROUND_FLOOR).create_decimal(repr(result.lower_bound))
     least = f"{floor.normalize():f}"
     if name == "consistent":

@@ -1,0 +1,121 @@
+"""From a search's outcome to a model, believing no figure that can be counted again."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from mdl.coding.code import Code
+from mdl.data.table import Table
+from mdl.language.evaluate import evaluate, mistakes
+from mdl.language.program import Program
+from mdl.model.layout import layout
+from mdl.model.model import Model
+from mdl.model.result import Choice, FrontierPoint
+from mdl.model.scoring import Score, measure
+from mdl.search.settings import Outcome, Point, Settings
+
+_BITSET_BYTES = 200_000_000
+
+
+class Auditor:
+    """Remembers each program that it has counted, so that saving on the way stays cheap."""
+
+    def __init__(
+        self,
+        table: Table,
+        code: Code,
+        settings: Settings,
+        fingerprint: str,
+        label_values: Mapping[str, Any],
+    ) -> None:
+        self._table = table
+        self._code = code
+        self._settings = settings
+        self._fingerprint = fingerprint
+        self._label_values = label_values
+        self._score = lru_cache(64)(self._score_printed_text)
+        self._text = lru_cache(4096)(code.grammar.format)
+        self._bitset = lru_cache(8 * _BITSET_BYTES // table.rows.count + 1)(self._rows_where)
+        self._sizes = np.bincount(table.labels.codes, minlength=len(table.labels.values)).tolist()
+
+    def model(self, outcome: Outcome, seconds: float) -> Model:
+        settings, labels = self._settings, self._table.labels.values
+        weights = {label: int(outcome.weights.get(label, 1)) for label in labels}
+        total = sum(map(int.__mul__, self._sizes, weights.values()))
+        choices = {
+            name: Choice(self._checked(point, weights), float(value), bool(optimal), float(bound))
+            for name, (point, value, optimal, bound) in outcome.picks.items()
+        }
+        picked = [pick.point for pick in outcome.picks.values()]
+        points = {point.bits: point for point in (*outcome.frontier, *picked)}
+        weighted = set(weights.values()) != {1}
+        frontier = tuple(
+            FrontierPoint(
+                int(bits),
+                self._wrong_rows(program).bit_count() if weighted else int(errors),
+                self._text(program),
+                int(errors) / total,
+            )
+            for bits, errors, program in map(points.__getitem__, sorted(points))
+        )
+        return Model(
+            grammar=self._code.grammar,
+            schema=self._code.schema,
+            objective=settings.objective,
+            choices=choices,
+            frontier=frontier,
+            proved_bits=int(outcome.proved_bits),
+            stopped=outcome.stopped,
+            seconds=seconds,
+            rate=_plain(settings.rate),
+            max_bits=_plain(settings.max_bits),
+            max_depth=_plain(settings.max_depth),
+            class_weights=None if settings.class_weight is None else weights,
+            fingerprint=self._fingerprint,
+            label_values=self._label_values,
+        )
+
+    def _checked(self, point: Point, weights: Mapping[str, int]) -> Score:
+        score = self._score(point.program)
+        errors = sum(weights[label] * wrong for label, wrong in score.class_errors.items())
+        if (score.bits, errors) != (point.bits, point.errors):
+            raise AssertionError(
+                f"internal error: the search claims {point.bits} bits and {point.errors} errors "
+                f"for a program that has {score.bits} and {errors}: {score.program}"
+            )
+        return score
+
+    def _score_printed_text(self, program: Program) -> Score:
+        grammar = self._code.grammar
+        printed = "\n".join(line.text for line in layout(program, grammar))
+        try:
+            tree = grammar.parse(printed)
+            self._code.encode(tree)
+        except ValueError as error:
+            raise AssertionError(f"internal error: the search gave a faulty {printed}") from error
+        return measure(tree, self._table, self._code, float(self._settings.delta))
+
+    def _wrong_rows(self, node: Program) -> int:
+        """As a bitset. The frontier's programs share most tests, so each is evaluated once."""
+        if node.op != "if_":
+            return self._bitset(node, True)
+        condition, then, otherwise = node.children
+        holds = self._true_rows(condition)
+        return holds & self._wrong_rows(then) | ~holds & self._wrong_rows(otherwise)
+
+    def _true_rows(self, node: Program) -> int:
+        if node.op not in ("and_", "or_"):
+            return self._bitset(node, False)
+        left, right = map(self._true_rows, node.children)
+        return left & right if node.op == "and_" else left | right
+
+    def _rows_where(self, node: Program, is_answer: bool) -> int:
+        table, grammar = self._table, self._code.grammar
+        rows = mistakes(node, table, grammar) if is_answer else evaluate(node, table.rows, grammar)
+        return int.from_bytes(np.packbits(rows).tobytes())
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value

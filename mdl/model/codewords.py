@@ -1,0 +1,42 @@
+"""The code and the enumerator, each in one call from a schema."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from bitarray import bitarray
+
+from mdl.coding import census
+from mdl.coding.code import Code
+from mdl.data.schema import Schema
+from mdl.language.grammar import Grammar
+from mdl.language.program import Program
+
+
+def encode(
+    program: Program | str, schema: Schema, grammar: Grammar | str | Path = "classifier"
+) -> bitarray:
+    """The codeword of a program, or of its text."""
+    grammar = Grammar.load(grammar)
+    tree = grammar.parse(program) if isinstance(program, str) else program
+    return Code(grammar, schema).encode(tree)
+
+
+def decode(
+    bits: bitarray | str, schema: Schema, grammar: Grammar | str | Path = "classifier"
+) -> Program:
+    """The program whose codeword is exactly `bits`."""
+    return Code(Grammar.load(grammar), schema).decode(bits)
+
+
+def enumerate_programs(
+    schema: Schema, max_bits: int, grammar: Grammar | str | Path = "classifier"
+) -> Iterator[Program]:
+    """Every program of up to `max_bits` bits, shortest first."""
+    return census.enumerate_programs(Code(Grammar.load(grammar), schema), max_bits)
+
+
+def count_programs(
+    schema: Schema, max_bits: int, grammar: Grammar | str | Path = "classifier"
+) -> dict[int, int]:
+    """The number of programs of each length, found without listing them. `kraft_sum` takes it."""
+    return census.count_programs(Code(Grammar.load(grammar), schema), max_bits)
