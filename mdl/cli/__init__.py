@@ -1,0 +1,67 @@
+"""The `mdl` command. Each command imports what it needs when it runs, to keep `--help` quick."""
+
+import traceback
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import mdl
+from mdl.cli import codes, models, searches, tables
+from mdl.cli.terminal import complain, emit, standard_streams
+from mdl.errors import MdlError
+
+_BAD_INPUT = 2
+_INTERNAL_ERROR = 70
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(searches.learn)
+app.command()(searches.shortest)
+app.command()(models.predict)
+app.command()(models.score)
+app.command()(models.export)
+app.command()(models.report)
+app.command()(codes.encode)
+app.command()(codes.decode)
+app.command("enumerate")(codes.enumerate_)
+app.command()(codes.kraft)
+app.command()(tables.schema)
+app.command()(tables.srm)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        emit([f"mdl {mdl.__version__}"])
+        raise typer.Exit
+
+
+@app.callback()
+def _front(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find the shortest program that explains a table."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command and exit."""
+    with standard_streams():
+        try:
+            app(arguments, prog_name="mdl")
+        except MdlError as error:
+            complain(f"Error: {error}")
+            raise SystemExit(_BAD_INPUT) from None
+        except MemoryError:
+            complain("Error: there is not enough memory for this table")
+            raise SystemExit(_BAD_INPUT) from None
+        except Exception:
+            # Python's own status for a crash is 1, which here would claim a proof.
+            complain(f"{traceback.format_exc()}This is a fault in mdl; please report it.")
+            raise SystemExit(_INTERNAL_ERROR) from None
