@@ -11,7 +11,8 @@ from mdl.model.summary import counted
 
 _WIDTH, _HEIGHT = 560, 290
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 544, 22, 248
-_LINE_HEIGHT, _LETTER_WIDTH = 17, 7.5
+_LINE_HEIGHT = 15
+_ROOM_FOR_NAMES = 1.17
 
 
 class _Axis(NamedTuple):
@@ -25,7 +26,7 @@ class _Axis(NamedTuple):
 
 def frontier_chart(model: Model) -> Markup:
     points = model.frontier
-    x = _Axis(_ticks(max(points[-1].bits, 5)), _LEFT, _RIGHT)
+    x = _Axis(_ticks(max(points[-1].bits * _ROOM_FOR_NAMES, 5)), _LEFT, _RIGHT)
     y = _Axis(_ticks(max(100 * points[0].weighted_error, 0.1)), _BOTTOM, _TOP)
     spots = {point: (x.at(point.bits), y.at(100 * point.weighted_error)) for point in points}
     first, *others = spots.values()
@@ -48,7 +49,7 @@ def frontier_chart(model: Model) -> Markup:
 def _ticks(most: float) -> list[float]:
     """Round values from zero that cover `most` in few steps."""
     steps: Iterator[float] = (digit * 10.0**power for power in count(-2) for digit in (1, 2, 5))
-    step = next(step for step in steps if most <= 7 * step)
+    step = next(step for step in steps if most <= 8 * step)
     return [step * at for at in range(ceil(most / step) + 1)]
 
 
@@ -72,19 +73,23 @@ def _callouts(
     """
     marks, picks, height = [], model.picks, float(_BOTTOM)
     for point in sorted(set(picks.values()), reverse=True):
-        names = ", ".join(name for name, pick in picks.items() if pick == point)
+        names = [name for name, pick in picks.items() if pick == point]
         px, py = spots[point]
-        height = min(py, height) - _LINE_HEIGHT
-        left = min(px + 14, _WIDTH - _LETTER_WIDTH * len(names))
+        base = min(py - 12, height - 4)
+        height = base - _LINE_HEIGHT * len(names)
+        lines = [
+            element("text", name, x=px + 14, y=height + _LINE_HEIGHT * at)
+            for at, name in enumerate(names, 1)
+        ]
         marks.append(
             element(
                 "g.pick.chosen" if point == picks[model.objective] else "g.pick",
-                element("path", d=f"M{px} {py}L{max(left - 3, px):.1f} {height + 2:.1f}"),
+                element("path", d=f"M{px} {py}L{px + 11:.1f} {base:.1f}"),
                 element("circle", _tooltip(point), cx=px, cy=py, r=5),
-                element("text", names, x=left, y=height),
+                lines,
             )
         )
-    return marks, min(int(height) - _LINE_HEIGHT, 0)
+    return marks, min(int(height), 0)
 
 
 def _tooltip(point: FrontierPoint) -> Markup:

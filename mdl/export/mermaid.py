@@ -35,4 +35,6 @@ def to_mermaid(score: Score, grammar: Grammar) -> str:
 
 
 def _inert(text: str) -> str:
+    # Two dollar signs open a formula even as entities, so an invisible character parts them.
+    text = re.sub(r"\$(?=\$)", "$\N{WORD JOINER}", text)
     return _ACTIVE.sub(lambda found: f"#{_ENTITIES.get(found[0], ord(found[0]))};", text)

@@ -61,7 +61,7 @@ def _confidence(record: Score) -> str:
 
 def _figures(record: Score) -> Markup:
     figures = {
-        counted(record.bits, "bit"): f"with {counted(record.tests, 'test')} of a column",
+        counted(record.bits, "bit"): "the length of the program",
         f"{record.errors / record.rows:.1%} wrong": (
             f"{record.errors:,} of {counted(record.rows, 'row')} in this table"
         ),
@@ -75,7 +75,8 @@ def _program(model: Model, record: Score) -> Iterator[Markup]:
     sizes = Counter({label: row.total() for label, row in record.confusion.items()})
     hues = {label: f"hue{at}" for at, (label, _) in enumerate(sizes.most_common(_HUES))}
     widest = max(counts.total() for counts in record.branch_counts)
-    columns = {spell(ColumnRef(name)) for name in record.tree.columns}
+    roles = {spell(label): "label" for label in model.schema.labels}
+    roles |= {spell(ColumnRef(name)): "column" for name in record.tree.columns}
 
     def cells(branch: int | None) -> list[Markup]:
         if branch is None:
@@ -93,7 +94,7 @@ def _program(model: Model, record: Score) -> Iterator[Markup]:
         return [*numbers, element("td", element("div.bar", shares))]
 
     rows = (
-        element("tr", element("td", _highlighted(text, columns)), cells(branch))
+        element("tr", element("td", _highlighted(text, roles)), cells(branch))
         for text, branch in layout(record.tree, model.grammar)
     )
     yield grid("table.program", ["", "rows", "wrong", "true labels"], rows)
@@ -101,11 +102,10 @@ def _program(model: Model, record: Score) -> Iterator[Markup]:
     yield element("p.legend", keys, _key("", "others") if len(sizes) > _HUES else "")
 
 
-def _highlighted(line: str, columns: set[str]) -> Markup:
+def _highlighted(line: str, roles: dict[str, str]) -> Markup:
     def styled(token: str) -> str:
-        if token in columns or token[0] == "`":
-            return element("span.column", token)
-        return element("span.operator" if token[0].isalpha() else "span.constant", token)
+        role = "operator" if token[0].isalpha() else "column" if token[0] == "`" else "constant"
+        return element(f"span.{roles.get(token, role)}", token)
 
     text = line.lstrip()
     parts = (styled(part) if at % 2 else part for at, part in enumerate(_TOKEN.split(text)))
@@ -139,7 +139,7 @@ def _frontier(model: Model) -> Iterator[Markup]:
         "At rate 0 the proof for linear covers its errors only. " if model.rate == 0 else "",
         f"The program above is the pick of {model.objective}.",
     )
-    picks = grid("table", ["objective", "bits", "wrong", "best pick?"], rows)
+    picks = grid("table", ["objective", "bits", "wrong", "optimality"], rows)
     yield element("div.frontier", frontier_chart(model), element("div", picks, note))
 
 
