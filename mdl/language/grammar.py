@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 from mdl.errors import GrammarError, suggestion
-from mdl.language.primitives import BUILT_IN, RESERVED, Primitive
-from mdl.language.program import Program
+from mdl.language.primitives import BUILT_IN, COLUMN_KINDS, RESERVED, Primitive
+from mdl.language.program import Program, check_nesting
 from mdl.language.rules import Alternative, read_rules
 from mdl.language.syntax import Syntax
-from mdl.language.tokens import COLUMN_TERMINALS, TERMINALS
+from mdl.language.tokens import COLUMN_TERMINALS, CONSTANT_TERMINALS, TERMINALS
 from mdl.language.user_primitives import adopt
 
 Functions: TypeAlias = Mapping[str, Callable[..., Any]]
@@ -22,9 +22,9 @@ _SHIPPED = (
 )
 _PREFERRED_KINDS = ("truth", "label", "number", "whole", "string", "text", "tally")
 _TERMINAL_KINDS = {
-    "COLUMN": {"number", "string"},
-    "NUMBER_COLUMN": {"number"},
-    "TEXT_COLUMN": {"string"},
+    "COLUMN": set(COLUMN_KINDS),
+    "NUMBER_COLUMN": {"number", "whole", "flag", "optional"},
+    "TEXT_COLUMN": {"string", "category", "text", "flag", "optional"},
     "LABEL": {"label"},
 }
 
@@ -56,6 +56,7 @@ class Grammar:
         self._check_aliases([*aliased.values()])
         self._check_rules_end()
         self._infer_kinds([*aliased.values()])
+        self._check_terminals([*aliased.values()])
 
     @classmethod
     def from_file(cls, path: str | Path, primitives: Functions | None = None) -> Self:
@@ -85,7 +86,7 @@ class Grammar:
 
     def format(self, program: Program, rule: str = "start") -> str:
         """The program on one line, with no more brackets than `parse` needs."""
-        return self._syntax.format(program, rule)
+        return self._syntax.format(check_nesting(program), rule)
 
     def is_built_in(self, op: str) -> bool:
         return op not in self.user_functions
@@ -139,8 +140,6 @@ class Grammar:
             return set().union(*(gives[found] for found in self.alternatives[slot].values()))
 
         def fits(kind: str, slot: str) -> bool:
-            if slot in COLUMN_TERMINALS:
-                return kind not in ("_", "truth", "label", "tally")
             return kind in kinds(slot) or (kind, True) in (
                 ("number", "whole" in kinds(slot)),
                 ("string", "text" in kinds(slot)),
@@ -160,16 +159,40 @@ class Grammar:
                         if len(signature.takes) == len(slots)
                         and all(map(fits, signature.takes, slots))
                     }
-        for alternative in reversed(alternatives):
-            if not gives[alternative]:
-                raise GrammarError(
-                    f"rule {alternative.rule!r} passes {alternative.op!r} arguments of a kind "
-                    "that it does not take"
+        if faulty := [alternative for alternative in alternatives if not gives[alternative]]:
+            # One fault leaves the rules above it without a kind too; blame where it starts.
+            alternative = next(found for found in faulty if all(map(kinds, found.slots)))
+            signatures = self.primitives[str(alternative.op)].signatures
+            wanted = dict.fromkeys(f"({', '.join(found.takes)})" for found in signatures)
+            raise GrammarError(
+                f"rule {alternative.rule!r} passes {alternative.op!r} arguments of a kind that it "
+                f"does not take: it takes {' or '.join(wanted).replace('_', 'constant')}"
+                + "".join(
+                    f"; {slot} is a constant"
+                    for slot in dict.fromkeys(alternative.slots)
+                    if slot in CONSTANT_TERMINALS
                 )
+            )
         if kinds("start") != {"label"}:
             raise GrammarError(
-                "rule 'start' must give a label; wrap a formula as in the grammar boolean.lark"
+                "rule 'start' must give a label; wrap a formula as in "
+                '`start: "if" formula "then" leaf "else" leaf -> if_` with `leaf: LABEL -> label`'
             )
+
+    def _check_terminals(self, alternatives: list[Alternative]) -> None:
+        for alternative in alternatives:
+            op, slots = str(alternative.op), alternative.slots
+            where = f"rule {alternative.rule!r} passes {op!r}"
+            # The search takes these three nodes apart, so each has one shape.
+            if op == "if_" and "LABEL" in slots:
+                raise GrammarError(f"{where} a bare LABEL; use a rule `leaf: LABEL -> label`")
+            for alias, terminals in (("label", ("LABEL",)), ("column", COLUMN_TERMINALS)):
+                if op == alias and slots[0] not in terminals:
+                    raise GrammarError(f"{where} a rule, but it takes {terminals[0]}")
+            allowed = self.primitives[op].constants
+            for slot in slots:
+                if slot in CONSTANT_TERMINALS and slot not in allowed:
+                    raise GrammarError(f"{where} {slot}, but it takes {' or '.join(allowed)}")
 
 
 def _in_order_of_trial(kinds: set[str], slots: tuple[str, ...]) -> list[str]:

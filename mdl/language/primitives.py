@@ -31,6 +31,8 @@ class Signature(NamedTuple):
 class Primitive:
     function: Callable[..., Value]
     signatures: tuple[Signature, ...]
+    constants: tuple[str, ...] = ()
+    """The terminals that may stand for a `_`."""
 
     def giving(self, kind: str) -> list[Signature]:
         """The signatures whose result can stand where `kind` is wanted, without overlap."""
@@ -91,7 +93,7 @@ def _missing(cells: Value) -> Truths:
 def _one_of(cells: Value, members: tuple[Any, ...]) -> Truths:
     if isinstance(cells, Words):
         return cells.map(frozenset(members).__contains__, False, bool)
-    return np.isin(cells, members)
+    return np.isin(cells, [member for member in members if not isinstance(member, str)])
 
 
 def _equal(left: Value, right: Value) -> Truths:
@@ -112,14 +114,28 @@ def _flag(number: int, word: str) -> Callable[..., Value]:
     return lambda cells: _one_of(cells, (word if isinstance(cells, Words) else number,))
 
 
-def _primitive(function: Callable[..., Value], *signatures: str) -> Primitive:
+def _primitive(
+    function: Callable[..., Value],
+    *signatures: str,
+    constants: tuple[str, ...] = ("THRESHOLD", "NUMBER", "INTEGER"),
+) -> Primitive:
     parts = [signature.split(" -> ") for signature in signatures]
-    return Primitive(function, tuple(Signature(tuple(ins.split()), out) for ins, out in parts))
+    parsed = tuple(Signature(tuple(takes.split()), gives) for takes, gives in parts)
+    return Primitive(function, parsed, constants)
 
 
+def _match(function: Callable[..., Value], *constants: str) -> Primitive:
+    signatures = (f"{kind} _ -> truth" for kind in ("whole", "category", "text"))
+    return _primitive(function, *signatures, constants=constants or _SINGLE_VALUES)
+
+
+def _search(function: Callable[[str, str], Any], missing: Any, gives: str) -> Primitive:
+    return _primitive(_on_text(function, missing), f"text _ -> {gives}", constants=("TEXT",))
+
+
+_SINGLE_VALUES = ("CATEGORY", "TEXT", "NUMBER", "INTEGER")
 _LOGIC = "truth truth -> truth"
 _CUT = ("number _ -> truth", "date _ -> truth")
-_MATCH = ("whole _ -> truth", "category _ -> truth", "text _ -> truth")
 _ORDER = ("number number -> truth", "date date -> truth")
 _RING = ("number number -> number", "whole whole -> whole")
 
@@ -135,11 +151,9 @@ BUILT_IN = {
     "at_most": _primitive(operator.le, *_CUT),
     "at_least": _primitive(operator.ge, *_CUT),
     "below": _primitive(operator.lt, *_CUT),
-    "equals": _primitive(lambda cells, value: _one_of(cells, (value,)), *_MATCH),
-    "differs": _primitive(
-        lambda cells, value: ~(_one_of(cells, (value,)) | _missing(cells)), *_MATCH
-    ),
-    "one_of": _primitive(_one_of, *_MATCH),
+    "equals": _match(lambda cells, value: _one_of(cells, (value,))),
+    "differs": _match(lambda cells, value: ~(_one_of(cells, (value,)) | _missing(cells))),
+    "one_of": _match(_one_of, "CATEGORIES"),
     "missing": _primitive(_missing, "optional -> truth"),
     "is_true": _primitive(_flag(1, "true"), "flag -> truth"),
     "is_false": _primitive(_flag(0, "false"), "flag -> truth"),
@@ -148,11 +162,11 @@ BUILT_IN = {
     "greater_equal": _primitive(operator.ge, *_ORDER),
     "less": _primitive(operator.lt, *_ORDER),
     "equal": _primitive(_equal, *_ORDER, "string string -> truth"),
-    "contains": _primitive(_on_text(operator.contains, False), "text _ -> truth"),
-    "starts_with": _primitive(_on_text(str.startswith, False), "text _ -> truth"),
-    "ends_with": _primitive(_on_text(str.endswith, False), "text _ -> truth"),
+    "contains": _search(operator.contains, False, "truth"),
+    "starts_with": _search(str.startswith, False, "truth"),
+    "ends_with": _search(str.endswith, False, "truth"),
     "length": _primitive(_on_text(len, np.nan), "text -> whole"),
-    "count": _primitive(_on_text(str.count, np.nan), "text _ -> whole"),
+    "count": _search(str.count, np.nan, "whole"),
     "at_least_of": _primitive(operator.le, "_ tally -> truth"),
     "exactly_of": _primitive(operator.eq, "_ tally -> truth"),
     "two_votes": _primitive(lambda a, b: a.astype(float) + b, "truth truth -> tally"),

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+from mdl.errors import ProgramError
 
 MAX_NESTING = 200
 
@@ -31,6 +33,37 @@ class Program:
 
     op: str
     args: tuple[Argument, ...]
+
+    # The generated comparison, pickle and repr spend so many frames on each level that a
+    # program within MAX_NESTING could overflow the stack.
+    def __eq__(self, other: object) -> bool:
+        pending: list[tuple[Argument, object]] = [(self, other)]
+        while pending:
+            left, right = pending.pop()
+            if not isinstance(left, Program):
+                if left != right:
+                    return False
+            elif left is not right:
+                if not isinstance(right, Program) or left.op != right.op:
+                    return False
+                if len(left.args) != len(right.args):
+                    return False
+                pending += zip(left.args, right.args, strict=True)
+        return True
+
+    def __hash__(self) -> int:
+        return hash((self.op, self.args))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        nodes = [
+            (node.op, [None if isinstance(arg, Program) else arg for arg in node.args])
+            for node in self.walk()
+        ]
+        return _from_preorder, (nodes,)
+
+    def __repr__(self) -> str:
+        shown = [arg.__repr__() for arg in self.args]
+        return f"Program({self.op!r}, ({', '.join(shown)}{',' * (len(shown) == 1)}))"
 
     @property
     def children(self) -> tuple["Program", ...]:
@@ -69,6 +102,20 @@ class Program:
             return [self]
         _, then, otherwise = self.children
         return then.branches + otherwise.branches
+
+
+def _from_preorder(nodes: list[tuple[str, list[Any]]]) -> Program:
+    """The tree of nodes that hold None in place of each child."""
+    built: list[Program] = []
+    for op, args in reversed(nodes):
+        built.append(Program(op, tuple([built.pop() if arg is None else arg for arg in args])))
+    return built[0]
+
+
+def check_nesting(program: Program) -> Program:
+    if program.nesting > MAX_NESTING:
+        raise ProgramError(f"the program is nested more than {MAX_NESTING} deep")
+    return program
 
 
 def column_of(argument: Argument) -> str | None:

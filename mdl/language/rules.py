@@ -3,21 +3,22 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations
-from typing import Any
+from itertools import combinations, product
 
 import lark
 from lark.common import ParserConf
+from lark.grammar import Symbol
 from lark.lexer import PatternStr
 from lark.parsers.lalr_analysis import LALR_Analyzer
 
 from mdl.errors import GrammarError
-from mdl.language.tokens import DEFINITIONS, TERMINALS
+from mdl.language.tokens import COLUMN_TERMINALS, DEFINITIONS, PATTERNS, TERMINALS
 
 # Literals and comments are matched only so that nothing inside them is taken for an alias.
 _ALIAS = re.compile(
-    r'"(?:\\.|[^"\\\n])*"|(?://|#).*|(?P<directive>%\w+)'
-    r"|->\s*(?P<op>\w+)(?:[ \t]*//[ \t]*weight\b[ \t]*(?P<weight>\S*).*)?"
+    r'"(?:\\.|[^"\\\n])*"|(?P<stray>(?://|#)[ \t]*(?i:weight)\W+[0-9]+)|(?://|#).*'
+    r"|(?P<directive>%\w+)"
+    r"|->\s*(?P<op>\w+)(?:[ \t]*(?://|#)[ \t]*(?i:weight)\b[ \t]*(?P<weight>\S*).*)?"
 )
 
 
@@ -47,7 +48,13 @@ def read_rules(source: str) -> tuple[lark.Lark, dict[str, Alternative], list[Alt
     def number_alias(match: re.Match[str]) -> str:
         # A model file embeds its grammar, and %import would let that read other files.
         if match["directive"]:
-            raise GrammarError(f"{match['directive']} is not supported; spaces are ignored already")
+            raise GrammarError(
+                f"{match['directive']} is not supported; spaces are ignored already, "
+                f"and these terminals are defined: {', '.join(TERMINALS)}"
+            )
+        if match["stray"]:
+            line = source.count("\n", 0, match.start()) + 1
+            raise GrammarError(f"the weight on line {line} must follow an alias (-> name)")
         if not match["op"]:
             return match[0]
         name = f"{match['op']}__{len(aliases)}"
@@ -61,18 +68,21 @@ def read_rules(source: str) -> tuple[lark.Lark, dict[str, Alternative], list[Alt
             keep_all_tokens=True,
             maybe_placeholders=False,
         )
-        analyzer = LALR_Analyzer(ParserConf(parser.rules, {}, ["start"]), strict=True)  # type: ignore[no-untyped-call]
+        analyzer = LALR_Analyzer(ParserConf(parser.rules, {}, ["start"]), strict=True)
         analyzer.compute_lalr()  # type: ignore[no-untyped-call]
-    except (lark.LarkError, re.error) as error:
+    except (lark.LarkError, re.error, RecursionError) as error:
         cause = re.sub(r"__\d+| \[strict-mode\]", "", str(error)).strip().split("\n\n")[0]
-        kind = "a parser conflict" if "Reduce" in cause else "the grammar does not load"
-        raise GrammarError(f"{kind}: {cause}") from None
+        if "Reduce" in cause:
+            raise GrammarError(
+                f"a parser conflict (write precedence as layers of rules): {cause}"
+            ) from None
+        raise GrammarError(f"the grammar does not load: {cause}") from None
 
     aliased, plain = {}, []
     for rule in parser.rules:
         op, weight = aliases.get(rule.alias or "", (None, None))
         name = str(rule.origin.name)
-        symbols = tuple(_symbol(parser, name, str(symbol.name)) for symbol in rule.expansion)
+        symbols = tuple(_symbol(parser, name, symbol) for symbol in rule.expansion)
         alternative = Alternative(name, op, symbols, _weight(name, weight))
         if rule.options and rule.options.priority:
             raise GrammarError(f"rule {name!r} has a priority; write precedence as layers of rules")
@@ -88,19 +98,23 @@ def read_rules(source: str) -> tuple[lark.Lark, dict[str, Alternative], list[Alt
                 f"an alternative of rule {alternative.rule!r} needs an alias (-> name); "
                 "only one that wraps a single rule may go without"
             )
-    _refuse_lookalikes(analyzer.parse_table.states.values(), [*aliased.values()])
+    for expected in sorted(map(sorted, analyzer.parse_table.states.values())):
+        _refuse_lookalikes(parser, expected, [*aliased.values(), *plain])
     return parser, aliased, plain
 
 
-def _symbol(parser: lark.Lark, rule: str, name: str) -> Keyword | str:
-    if name.startswith("__") and name.islower():
+def _symbol(parser: lark.Lark, rule: str, symbol: Symbol) -> Keyword | str:
+    name = str(symbol.name)
+    if name.startswith("__") and not symbol.is_term:
         raise GrammarError(f"rule {rule!r} repeats with + or *; write a recursive rule instead")
-    if name in TERMINALS or name.islower():
+    if name in TERMINALS or not symbol.is_term:
         return name
-    pattern = parser.get_terminal(name).pattern
-    if not isinstance(pattern, PatternStr) or pattern.value != pattern.value.strip():
+    terminal = parser.get_terminal(name)
+    pattern = terminal.pattern
+    is_word = isinstance(pattern, PatternStr) and pattern.value == pattern.value.strip()
+    if not is_word or pattern.flags or terminal.priority:
         raise GrammarError(
-            f"rule {rule!r} uses a pattern as a terminal; "
+            f"rule {rule!r} uses a pattern, a flag or a priority in a terminal; "
             f"use quoted words and the reserved terminals {', '.join(TERMINALS)}"
         )
     return Keyword(pattern.value)
@@ -114,13 +128,29 @@ def _weight(rule: str, text: str | None) -> Fraction:
     return Fraction(text)
 
 
-def _refuse_lookalikes(states: Any, alternatives: list[Alternative]) -> None:
-    """The lexer cannot choose between two terminals of one form that may stand in one place."""
-    for expected in states:
-        for first, second in combinations(sorted(TERMINALS.keys() & expected.keys()), 2):
-            if set(TERMINALS[first]) & set(TERMINALS[second]):
-                rules = sorted({a.rule for a in alternatives if {first, second} & set(a.slots)})
-                raise GrammarError(
-                    f"a parser conflict: {first} and {second} look alike and may stand in the "
-                    f"same place (see {', '.join(map(repr, rules))})"
-                )
+def _refuse_lookalikes(
+    parser: lark.Lark, expected: list[str], alternatives: list[Alternative]
+) -> None:
+    """The lexer cannot choose between terminals that begin alike and may stand in one place."""
+
+    def conflict(problem: str, *symbols: Keyword | str) -> GrammarError:
+        rules = sorted({a.rule for a in alternatives if set(symbols) & set(a.symbols)})
+        return GrammarError(f"a parser conflict: {problem} (see {', '.join(map(repr, rules))})")
+
+    reserved = [name for name in expected if name in TERMINALS]
+    for first, second in combinations(reserved, 2):
+        if set(TERMINALS[first]) & set(TERMINALS[second]):
+            cure = "use COLUMN for both" if first in COLUMN_TERMINALS else "put a word before one"
+            problem = f"{first} and {second} look alike and may stand in the same place; {cure}"
+            raise conflict(problem, first, second)
+    words = [
+        terminal.pattern.value
+        for terminal in parser.terminals
+        if terminal.name in expected and terminal.name not in TERMINALS
+    ]
+    for name, word in product(reserved, words):
+        # A column whose whole name is a keyword goes in backticks, so that overlap is harmless.
+        match = re.match(PATTERNS[name], word)
+        if match and not (name in COLUMN_TERMINALS and match[0] == word):
+            problem = f'"{word}" begins like a {name} that may stand in its place'
+            raise conflict(f"{problem}; quote each word by itself", Keyword(word))

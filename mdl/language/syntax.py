@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import lark
 
 from mdl.errors import GrammarError, ProgramError
-from mdl.language.program import MAX_NESTING, Argument, Program
+from mdl.language.program import Argument, Program, check_nesting
 from mdl.language.rules import Alternative, Keyword
 from mdl.language.tokens import TERMINALS, read_token, spell
 
@@ -62,10 +62,7 @@ class Syntax:
             else:
                 assert isinstance(args[0], Program)
                 built[id(node)] = args[0]
-        program = built[id(tree)]
-        if program.nesting > MAX_NESTING:
-            raise ProgramError(f"the program is nested more than {MAX_NESTING} deep")
-        return program
+        return check_nesting(built[id(tree)])
 
     def _syntax_error(self, text: str, error: lark.UnexpectedInput) -> str:
         ended = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
@@ -75,7 +72,7 @@ class Syntax:
             if name in TERMINALS
             else f"'{self._parser.get_terminal(name).pattern.value}'"
             for name in getattr(error, "accepts", None) or getattr(error, "allowed", None) or ()
-            if name != "$END"
+            if name not in ("$END", "<END-OF-FILE>")
         )
         before = text[:position].rsplit("\n", 1)[-1][-60:]
         after = text[position:].split("\n", 1)[0][:30]

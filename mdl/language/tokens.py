@@ -39,13 +39,13 @@ TERMINALS = {
 }
 """The forms that each terminal's text takes. Terminals that share a form look alike."""
 
+CONSTANT_TERMINALS = ("THRESHOLD", "CATEGORY", "CATEGORIES", "TEXT", "NUMBER", "INTEGER")
 COLUMN_TERMINALS = ("COLUMN", "NUMBER_COLUMN", "TEXT_COLUMN")
 ANCHORED_TERMINALS = ("THRESHOLD", "CATEGORY", "CATEGORIES", "TEXT")
 """These take their values from the column on their left."""
 
-DEFINITIONS = "".join(
-    f"\n{name}: /{'|'.join(_FORMS[form] for form in forms)}/" for name, forms in TERMINALS.items()
-) + ("\n%ignore /\\s+/\n")
+PATTERNS = {name: "|".join(_FORMS[form] for form in forms) for name, forms in TERMINALS.items()}
+DEFINITIONS = "".join(f"\n{name}: /{PATTERNS[name]}/" for name in PATTERNS) + "\n%ignore /\\s+/\n"
 
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|(.))")
 _SHORT_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "`": "`"}
@@ -93,7 +93,7 @@ def _read_scalar(text: str) -> str | Decimal:
         raise ProgramError(f"the exponent of {text} is too large") from None
     if abs(number.adjusted()) > MAX_EXPONENT:
         raise ProgramError(f"the exponent of {text} is beyond ±{MAX_EXPONENT}")
-    if len(number.normalize(EXACT).as_tuple().digits) > MAX_DIGITS:
+    if any(number.as_tuple().digits[MAX_DIGITS:]):
         raise ProgramError(f"{text} has more than {MAX_DIGITS} significant digits")
     return number
 

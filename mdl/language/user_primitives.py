@@ -2,19 +2,27 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from itertools import product
+from functools import partial
+from itertools import chain, islice, product
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mdl.data.table import Words
 from mdl.errors import GrammarError
 from mdl.language.primitives import Primitive, Signature, Value, finite
 from mdl.language.rules import Alternative
+from mdl.language.tokens import CONSTANT_TERMINALS
 
 _NUMBERS = np.array([3, -1.5, 0, 7, 2, 12, 1, 40.25, 5, 2, -8, 100])
 _TEXTS = ["ab", "", "ACGT", "b", "0110", "a b", "ba", "Abc", "ab", "zz9", "1", "a"]
 _CONSTANTS = {"THRESHOLD": 2.0, "NUMBER": 2.0, "INTEGER": 2.0, "TEXT": "a"}
+_MAX_TRIALS = 256
+
+
+class _Unfit(GrammarError):
+    """The function cannot handle these arguments, though it may handle another kind."""
 
 
 def adopt(
@@ -23,18 +31,30 @@ def adopt(
     """`function` as a primitive, taking the first choice among `kinds` that it can handle."""
     where = f"primitive {alternative.op!r} of rule {alternative.rule!r}"
     _check_arity(function, len(kinds), where)
-    apply = _on_plain_arrays(function, where)
+    slots = alternative.slots
+    constants = tuple(slot for slot in slots if slot in CONSTANT_TERMINALS)
+    if len(constants) == len(slots):
+        raise GrammarError(
+            f"{where} takes no column, so it cannot give a value for each row; "
+            'put a constant beside a value, as in `value "+" NUMBER`'
+        )
     faults = []
-    for takes in product(*kinds):
-        arguments = list(_samples(alternative.slots, takes))
+    # Choices of one kind throughout come first, so that a cap on the trials cannot hide them.
+    alike = ([kind if kind in some else some[0] for some in kinds] for kind in max(kinds, key=len))
+    for takes in map(tuple, islice(chain(alike, product(*kinds)), _MAX_TRIALS)):
+        call = partial(_call, function, slots, takes, where)
         try:
-            result = apply(*arguments)
-        except GrammarError as fault:
+            gives = _kind_of(call(list(_samples(slots, takes))), takes)
+            apply = _on_columns(call, takes, gives, where)
+            check_row_by_row(apply, list(_samples(slots, takes)), where)
+        except _Unfit as fault:
             faults.append(fault)
             continue
-        check_row_by_row(apply, arguments, where)
-        return Primitive(apply, (Signature(takes, _kind_of(result, takes)),))
-    raise faults[0]
+        return Primitive(apply, (Signature(takes, gives),), constants)
+    raise GrammarError(
+        f"{faults[0]}. It was tried on sample values, and must accept arrays of any values; "
+        "numpy.vectorize turns a function of single cells into one of arrays"
+    )
 
 
 def check_row_by_row(apply: Callable[..., Value], arguments: Sequence[Any], where: str) -> None:
@@ -64,6 +84,8 @@ def _alike(left: Any, right: Any) -> bool:
 
 
 def _check_arity(function: Callable[..., Any], arity: int, where: str) -> None:
+    if not callable(function):
+        raise GrammarError(f"{where} is not a function")
     try:
         if isinstance(function, np.ufunc) and function.nin != arity:
             raise TypeError
@@ -74,36 +96,75 @@ def _check_arity(function: Callable[..., Any], arity: int, where: str) -> None:
         pass  # Some compiled functions publish no signature; the trial call will tell.
 
 
-def _on_plain_arrays(function: Callable[..., Any], where: str) -> Callable[..., Value]:
+def _on_columns(
+    call: Callable[[Sequence[Any]], NDArray[Any]], takes: Sequence[str], gives: str, where: str
+) -> Callable[..., Value]:
+    """`call` on the rows with no missing argument. The others are false, or missing in turn."""
+    positions = [position for position, kind in enumerate(takes) if kind != "_"]
+
     def apply(*arguments: Any) -> Value:
-        columns = [arg for arg in arguments if isinstance(arg, np.ndarray | Words)]
-        if not columns:
-            raise GrammarError(f"{where} takes no column, so it cannot give a value for each row")
-        absent = np.zeros(len(columns[0]), dtype=bool)
-        for words in columns:
-            if isinstance(words, Words):
-                absent |= words.codes < 0
-        try:
-            with np.errstate(all="ignore"):
-                result = np.asarray(function(*map(_plain, arguments)))
-        except Exception as error:
-            raise GrammarError(f"{where} fails on whole columns: {error!r}") from None
-        if result.shape != absent.shape:
-            raise GrammarError(f"{where} is not whole-column: it must give one value for each row")
-        if result.dtype == bool:
-            return result & ~absent
-        if result.dtype.kind in "iuf":
-            return finite(np.where(absent, np.nan, result))
-        return Words.of(None if gap else str(x) for x, gap in zip(result, absent, strict=True))
+        usable = np.all([_present(arguments[at], takes[at]) for at in positions], axis=0)
+        # Every row needs a label, so a function that picks one sees the missing cells too.
+        usable |= gives == "label"
+        blank = {"truth": False, "number": np.nan, "whole": np.nan}.get(gives)
+        values = np.full(len(usable), blank)
+        if usable.any():
+            # Indexing copies, so a function that works in place cannot change the table.
+            some = [arg[usable] if at in positions else arg for at, arg in enumerate(arguments)]
+            result = call(some)
+            found = _kind_of(result, takes)
+            if found != gives and {found, gives} != {"whole", "number"}:
+                raise GrammarError(f"{where} gives {gives} for some rows and {found} for others")
+            if gives == "label" and not _is_among(result, some, takes):
+                raise GrammarError(f"{where} must give one of the labels that it is passed")
+            values[usable] = result
+        if blank is None:
+            return Words.of(values)
+        return values if gives == "truth" else finite(values)
 
     return apply
 
 
-def _plain(argument: Any) -> Any:
+def _present(cells: Value, kind: str) -> NDArray[np.bool_]:
+    if isinstance(cells, Words):
+        return cells.codes >= 0
+    if kind == "whole":
+        return (np.abs(cells) < 2.0**63) & np.equal(cells, np.floor(cells))
+    return np.logical_not(np.isnan(cells))
+
+
+def _is_among(result: NDArray[Any], arguments: Sequence[Any], takes: Sequence[str]) -> bool:
+    labels = [arg for arg, kind in zip(arguments, takes, strict=True) if kind == "label"]
+    return bool(np.any([result == label.map(str, "", np.str_) for label in labels], axis=0).all())
+
+
+def _call(
+    function: Callable[..., Any],
+    slots: Sequence[str],
+    takes: Sequence[str],
+    where: str,
+    arguments: Sequence[Any],
+) -> NDArray[Any]:
+    try:
+        with np.errstate(all="ignore"):
+            result = np.asarray(function(*map(_plain, arguments, slots, takes)))
+            result = np.array(result.tolist()) if result.dtype.kind in "OT" else result
+    except Exception as error:
+        raise _Unfit(f"{where} fails on whole columns: {error!r}") from error
+    count = next(len(arg) for arg, kind in zip(arguments, takes, strict=True) if kind != "_")
+    if result.shape != (count,):
+        raise _Unfit(f"{where} is not whole-column: it must give one value for each row")
+    if result.dtype.kind not in "biufU":
+        raise _Unfit(f"{where} must give truths, numbers or text, not {result.dtype}")
+    return result
+
+
+def _plain(argument: Any, slot: str, kind: str) -> Any:
     if isinstance(argument, Words):
         return argument.map(str, "", np.str_)
-    # A copy, so that a function that works in place cannot change the table.
-    return argument.copy() if isinstance(argument, np.ndarray) else argument
+    if slot == "INTEGER":
+        return int(argument)
+    return np.nan_to_num(argument).astype(np.int64) if kind == "whole" else argument
 
 
 def _samples(slots: Sequence[str], takes: Sequence[str]) -> Iterable[Any]:
@@ -121,7 +182,7 @@ def _samples(slots: Sequence[str], takes: Sequence[str]) -> Iterable[Any]:
             yield {"truth": numbers > 2, "number": numbers}.get(kind, np.floor(numbers))
 
 
-def _kind_of(result: Value, takes: Sequence[str]) -> str:
-    if isinstance(result, Words):
+def _kind_of(result: NDArray[Any], takes: Sequence[str]) -> str:
+    if result.dtype.kind == "U":
         return "label" if "label" in takes else "text"
-    return "truth" if result.dtype == bool else "number"
+    return {"b": "truth", "f": "number"}.get(result.dtype.kind, "whole")
