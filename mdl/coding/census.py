@@ -5,7 +5,7 @@ from functools import cache
 
 from mdl.coding.code import Code
 from mdl.coding.sorts import Columns, Option, Sort, Terminal
-from mdl.language.program import Argument, Program
+from mdl.language.program import Argument, Program, column_of
 
 
 class Census:
@@ -13,8 +13,17 @@ class Census:
 
     def __init__(self, code: Code) -> None:
         self._code = code
-        self.count = cache(self._count)
+        self._known = cache(self._count)
         self._ways = cache(self._ways_to_fill)
+        self._reached = 0
+
+    def count(self, sort: Sort, bits: int) -> int:
+        # Rising lengths find the shorter counts cached, which keeps the recursion shallow.
+        while self._reached < bits:
+            for other in self._code.options:
+                self._known(other, self._reached)
+            self._reached += 1
+        return self._known(sort, bits)
 
     def _count(self, sort: Sort, bits: int) -> int:
         options = self._code.options[sort]
@@ -34,7 +43,7 @@ class Census:
         for spent in self._spendings(option, position, bits):
             if isinstance(slot, Sort):
                 if ways := self._ways(option, after, bits - spent, None):
-                    total += ways * self.count(slot, spent)
+                    total += ways * self._known(slot, spent)
             elif ways := self._ways(option, after, bits - spent, column):
                 constants = self._code.constants(slot, None if slot.anchor is None else column)
                 total += ways * constants.count(spent)
@@ -48,26 +57,31 @@ class Census:
         """Every expression of that sort and length."""
         if self.count(sort, bits):
             for option in self._code.options[sort]:
-                yield from self._completions(option, (), bits - option.bits)
+                yield from self._completions(option, (), bits - option.bits, None)
 
     def _completions(
-        self, option: Option, args: tuple[Argument, ...], bits: int
+        self, option: Option, args: tuple[Argument, ...], bits: int, column: str | None
     ) -> Iterator[Program]:
-        if len(args) == len(option.slots):
-            if bits == 0:
-                yield Program(option.op, args)
+        position = len(args)
+        if not self._ways(option, position, bits, column):
             return
-        slot = option.slots[len(args)]
-        reserved = sum(map(self._code.least, option.slots[len(args) + 1 :]))
-        for spent in self._spendings(option, len(args), bits - reserved):
-            if spent < 0:
-                return
+        if position == len(option.slots):
+            yield Program(option.op, args)
+            return
+        slot = option.slots[position]
+        for spent in self._spendings(option, position, bits):
+            left = None if isinstance(slot, Sort) else column
+            if not isinstance(slot, Columns) and not self._ways(
+                option, position + 1, bits - spent, left
+            ):
+                continue
             if isinstance(slot, Sort):
                 fillers = self.listed(slot, spent)
             else:
                 fillers = self._code.slot_code(slot, args).values(spent)
             for filler in fillers:
-                yield from self._completions(option, (*args, filler), bits - spent)
+                left = column_of(filler) if isinstance(slot, Columns) else left
+                yield from self._completions(option, (*args, filler), bits - spent, left)
 
 
 def enumerate_programs(code: Code, max_bits: int) -> Iterator[Program]:
@@ -80,6 +94,5 @@ def enumerate_programs(code: Code, max_bits: int) -> Iterator[Program]:
 def count_programs(code: Code, max_bits: int) -> dict[int, int]:
     """The number of programs of each length that has any, up to `max_bits`."""
     census = Census(code)
-    # Rising lengths find the shorter counts cached, which keeps the recursion shallow.
     counts = {bits: census.count(code.start, bits) for bits in range(max_bits + 1)}
     return {bits: count for bits, count in counts.items() if count}

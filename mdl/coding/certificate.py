@@ -61,8 +61,10 @@ class _Bill:
             elif isinstance(arg, Label):
                 self._add_label(arg.text)
             else:
-                anchor = column if slot in ANCHORED_TERMINALS else None
-                self._add_constant(slot, arg, self._table.rows.cells[anchor] if anchor else None)
+                cells = None
+                if column is not None and slot in ANCHORED_TERMINALS:
+                    cells = self._table.rows.cells[column]
+                self._add_constant(slot, arg, cells)
             if isinstance(arg, Program | ColumnRef):
                 column = column_of(arg)
 

@@ -13,7 +13,15 @@ from mdl.coding.sorts import Columns, Option, Slot, Sort, Terminal, fit
 from mdl.data.schema import Schema
 from mdl.errors import GrammarError, InvalidCodeword, MdlError, ProgramError, suggestion
 from mdl.language.grammar import Grammar
-from mdl.language.program import MAX_NESTING, Argument, ColumnRef, Label, Program, column_of
+from mdl.language.program import (
+    MAX_NESTING,
+    Argument,
+    ColumnRef,
+    Label,
+    Program,
+    check_nesting,
+    column_of,
+)
 from mdl.language.rules import Keyword
 from mdl.language.tokens import spell
 
@@ -57,14 +65,15 @@ class Code:
 
     def explain(self, program: Program) -> list[Piece]:
         """The codeword, piece by piece."""
-        return self._pieces(program, self.start)
+        return self._pieces(check_nesting(program), self.start)
 
     def bits(self, program: Program, sort: Sort | None = None) -> int | None:
         """The length of an expression of that sort, or None if it is no such expression."""
         try:
-            return sum(len(piece.bits) for piece in self._pieces(program, sort or self.start))
+            pieces = self._pieces(check_nesting(program), sort or self.start)
         except MdlError:
             return None
+        return sum(len(piece.bits) for piece in pieces)
 
     def decode(self, bits: bitarray | str) -> Program:
         """The program whose codeword is exactly `bits`."""
@@ -174,15 +183,16 @@ class Code:
         return ProgramError(f"{message} of {column.name!r}{hint}")
 
     def _read(self, reader: Reader, sort: Sort, nesting: int) -> Program:
-        if not nesting:
-            raise InvalidCodeword(f"the program is nested more than {MAX_NESTING} deep")
         option: Option = self.options[sort][self._choices[sort].read(reader)]
         args: list[Argument] = []
         for slot in option.slots:
+            if not isinstance(slot, Sort):
+                args.append(self.slot_code(slot, args).read(reader))
+            # A column slot may give a node too, which counts as a level.
+            if nesting == 1 and (isinstance(slot, Sort) or isinstance(args[-1], Program)):
+                raise InvalidCodeword(f"the program is nested more than {MAX_NESTING} deep")
             if isinstance(slot, Sort):
                 args.append(self._read(reader, slot, nesting - 1))
-            else:
-                args.append(self.slot_code(slot, args).read(reader))
         return Program(option.op, tuple(args))
 
 

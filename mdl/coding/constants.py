@@ -15,6 +15,8 @@ from mdl.language.program import Label
 MAX_TEXT = 200
 MAX_MEMBERS = 200
 _INTEGER_BITS = 53
+_LARGEST_INTEGER = (1 << _INTEGER_BITS) - 1
+"""Beyond it, floats no longer tell neighbours apart."""
 
 
 def constant_code(terminal: str, left: Column | str, schema: Schema) -> ValueCode:
@@ -39,11 +41,18 @@ def constant_code(terminal: str, left: Column | str, schema: Schema) -> ValueCod
     return _SIGNED if kind in ("whole", "number") else _strings(_alphabet(left, schema), shortest=0)
 
 
+def has_values(terminal: str, left: Column | str, schema: Schema) -> bool:
+    if terminal == "CATEGORIES":
+        return _named_values(left).size > 1
+    return terminal != "TEXT" or bool(_alphabet(left, schema))
+
+
 def _named_values(left: Column | str) -> Points:
     if isinstance(left, str):
         return Listed([])
     if left.kind == "number":
-        return Run(0, ANY_DIGIT, ceil(left.low), floor(left.high) + 1)
+        start = max(ceil(left.low), -_LARGEST_INTEGER)
+        return Run(0, ANY_DIGIT, start, max(start, min(floor(left.high), _LARGEST_INTEGER) + 1))
     return Listed(left.categories)
 
 
@@ -116,7 +125,7 @@ class _Subsets:
     def point(self, index: int) -> tuple[Any, ...]:
         chosen = []
         for place in range(self._count, 0, -1):
-            candidates = range(min(self._members.size, 1 << 62))
+            candidates = range(self._members.size)
             member = bisect_right(candidates, index, key=lambda n: comb(n, place)) - 1
             index -= comb(member, place)
             chosen.append(self._members.point(member))

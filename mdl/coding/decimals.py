@@ -1,6 +1,7 @@
 """Codes for numbers in which the rounder a decimal is, the fewer bits it costs."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -13,6 +14,7 @@ from mdl.coding.prefix import Choice, Listed, Tiers, Uniform, ValueCode, halving
 from mdl.language.tokens import EXACT, MAX_DIGITS, MAX_EXPONENT
 
 ANY_DIGIT = tuple(range(10))
+_LEADING_DIGITS = ((1, 2, 5), (3, 4, 6, 7, 8, 9))
 REFINEMENTS = ((5,), (2, 4, 6, 8), (1, 3, 7, 9))
 """The last digits that grids of step 5, 2 and 1 each add to the grids before them."""
 
@@ -81,10 +83,8 @@ class Runs:
 
 def significant_run(decade: int, tier: int, sign: int = 1) -> Run:
     """Numbers from 10^decade up: 1, 2 and 5; the other digits; then ever finer grids."""
-    if tier < 2:
-        places, digits = 0, ((1, 2, 5), (3, 4, 6, 7, 8, 9))[tier]
-    else:
-        places, digits = (tier + 1) // 3, REFINEMENTS[(tier + 1) % 3]
+    places, step = divmod(tier + 1, 3)
+    digits = REFINEMENTS[step] if places else _LEADING_DIGITS[tier]
     if sign > 0:
         return Run(decade - places, digits, 10**places, 10 ** (places + 1))
     mirrored = tuple(sorted(10 - digit for digit in digits))
@@ -118,6 +118,7 @@ class DecimalCode(Tiers):
     def __init__(self, covered: Covered | None = None) -> None:
         self._covered = covered
         super().__init__(_SIGNS, self._with_sign, _locate_sign)
+        self.longest = _bits(-1, MAX_EXPONENT, len(_PRECISIONS.lengths) - 1)
 
     def _with_sign(self, index: int) -> Tiers | Uniform:
         if index == 1:
@@ -140,13 +141,26 @@ class DecimalCode(Tiers):
         return Uniform(Runs(parts), width_of(run.size))
 
     def _within(self, bits: int) -> Iterator[tuple[ValueCode, int]]:
-        # The length settles the decade, which spares a walk over all of them.
         yield self.tier(1), bits - _SIGNS.lengths[1]
-        for sign, tier in product((1, -1), range(len(_PRECISIONS.lengths))):
-            if 0 <= (distance := bits - _bits(sign, 0, tier)) <= MAX_EXPONENT:
-                for decade in sorted({distance, -distance}):
-                    numbers = self._uncovered(significant_run(decade, tier, sign))
-                    yield numbers, numbers.longest
+        for run in _runs_costing(bits):
+            numbers = self._uncovered(run)
+            yield numbers, numbers.longest
+
+    def _count(self, bits: int) -> int:
+        return _decimals_costing(bits) - self._covered_counts[bits]
+
+    @cached_property
+    def _covered_counts(self) -> Counter[int]:
+        """By length, how many decimals are left to the grids."""
+        if not (covered := self._covered):
+            return Counter()
+        counts = Counter({_SIGNS.lengths[1]: int(covered.zero)})
+        top = max(covered.low.adjusted(), covered.high.adjusted())
+        for sign, decade in product((1, -1), range(covered.exponent, top + 1)):
+            for tier in range(3 * (decade - covered.exponent) + 2):
+                hole = significant_run(decade, tier, sign).clip(covered.low, covered.high)
+                counts[_bits(sign, decade, tier)] += hole.size
+        return counts
 
     @cached_property
     def runs(self) -> list[tuple[int, Run]]:
@@ -169,6 +183,19 @@ class DecimalCode(Tiers):
 
 def _bits(sign: int, decade: int, tier: int) -> int:
     return _SIGNS.lengths[1 - sign] + 2 + abs(decade) + _precision_bits(tier)
+
+
+def _runs_costing(bits: int) -> Iterator[Run]:
+    # The length settles the decade, which spares a walk over all of them.
+    for sign, tier in product((1, -1), range(len(_PRECISIONS.lengths))):
+        if 0 <= (distance := bits - _bits(sign, 0, tier)) <= MAX_EXPONENT:
+            for decade in sorted({distance, -distance}):
+                yield significant_run(decade, tier, sign)
+
+
+@cache
+def _decimals_costing(bits: int) -> int:
+    return (bits == _SIGNS.lengths[1]) + sum(run.size for run in _runs_costing(bits))
 
 
 def _candidates(low: Decimal, high: Decimal) -> Iterator[tuple[int, Decimal]]:

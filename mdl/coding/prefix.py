@@ -169,11 +169,10 @@ class Tiers:
         for tier, rest in self._within(bits):
             yield from tier.values(rest)
 
-    @property
+    @cached_property
     def longest(self) -> int:
-        # The last tier of every code here is its dearest, and building the others is slow.
-        last = len(self._indices) - 1
-        return self.choice.lengths[last] + self.tier(last).longest if last >= 0 else 0
+        lengths = enumerate(self.choice.lengths)
+        return max((length + self.tier(index).longest for index, length in lengths), default=0)
 
 
 def lengths_for(weights: Sequence[Fraction]) -> list[int]:

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from mdl.coding.constants import constant_code
+from mdl.coding.constants import has_values
 from mdl.coding.prefix import Listed, Uniform, lengths_for
 from mdl.data.schema import Schema
 from mdl.language.grammar import Grammar
@@ -154,13 +154,13 @@ class _Fitter:
         return Columns(names, Uniform(Listed(arguments)))
 
     def _can_fill(self, slot: Slot, slots: tuple[Slot, ...]) -> bool:
-        if not isinstance(slot, Terminal) or slot.name != "CATEGORIES":
+        if not isinstance(slot, Terminal):
             return True
         columns = None if slot.anchor is None else slots[slot.anchor]
-        return isinstance(columns, Columns) and any(
-            constant_code(slot.name, self._schema.column(name), self._schema).longest
-            for name in columns.names
-        )
+        if not isinstance(columns, Columns):
+            return has_values(slot.name, slot.left_kind, self._schema)
+        lefts = map(self._schema.column, columns.names)
+        return any(has_values(slot.name, left, self._schema) for left in lefts)
 
 
 def _with_anchors(slots: list[Slot], takes: tuple[str, ...]) -> tuple[Slot, ...]:

@@ -19,10 +19,12 @@ from mdl.coding.decimals import (
 )
 from mdl.coding.prefix import Choice, Points, Tiers, Uniform, lengths_for, width_of
 from mdl.data.schema import Column
+from mdl.language.tokens import EXACT, MAX_EXPONENT
 
 _GRID_DIGITS = 12
 _LOG_DECADES = 6
 _FEWEST_POINTS = 3
+_LARGEST = float(f"9e{MAX_EXPONENT}")
 
 
 class ThresholdCode(Tiers):
@@ -85,12 +87,13 @@ def threshold_code(column: Column) -> ThresholdCode:
 def _shared_code(kind: str, least: float, most: float, decimals: int, scale: str) -> ThresholdCode:
     if kind == "date":
         return ThresholdCode(_calendar_grids(max(int(least), 1), max(int(most), 1)), None)
-    low, high = Decimal(repr(float(least))), Decimal(repr(float(most)))
-    top = max(abs(low), abs(high)).adjusted()
-    finest = max(-decimals, top + 1 - _GRID_DIGITS)
+    # Floats reach a little further than the numbers that a program can spell.
+    low, high = (Decimal(repr(float(min(max(end, -_LARGEST), _LARGEST)))) for end in (least, most))
+    top = max(low.copy_abs(), high.copy_abs()).adjusted()
+    finest = max(-decimals, top + 1 - _GRID_DIGITS, -MAX_EXPONENT)
     zero = low <= 0 < high
     if scale == "log" and low >= 0:
-        low = max(low, Decimal(1).scaleb(max(finest, top - _LOG_DECADES)))
+        low = max(low, Decimal(1).scaleb(max(finest, top - _LOG_DECADES), EXACT))
         grids = list(_log_grids(low, high, finest, zero))
     else:
         grids = list(_linear_grids(low, high, finest))
@@ -100,7 +103,7 @@ def _shared_code(kind: str, least: float, most: float, decimals: int, scale: str
 def _linear_grids(low: Decimal, high: Decimal, finest: int) -> Iterator[Runs]:
     """Steps of 5, 2 and 1 in each decade, from the coarsest that has a few points in range."""
     listed: set[int] = set()
-    for exponent in range(max((high - low).adjusted(), finest), finest - 1, -1):
+    for exponent in range(max(EXACT.subtract(high, low).adjusted(), finest), finest - 1, -1):
         listed &= {0}
         for step in (5, 2, 1):
             digits = tuple(digit for digit in range(0, 10, step) if digit not in listed)
