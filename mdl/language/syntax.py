@@ -1,5 +1,6 @@
 """Text to tree and back."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 
@@ -11,6 +12,7 @@ from mdl.language.rules import Alternative, Keyword
 from mdl.language.tokens import TERMINALS, read_token, spell
 
 MAX_PROGRAM_CHARACTERS = 100_000
+_WITHIN_WORD = re.compile(r"(?<=[^\W\d])\w")
 
 
 class Syntax:
@@ -52,6 +54,10 @@ class Syntax:
             raise ProgramError(self._syntax_error(text, error)) from None
         built: dict[int, Program] = {}
         for node in tree.iter_subtrees():
+            # Where no column may stand, the lexer would read `order` as `or der`.
+            for part in node.children:
+                if isinstance(part, lark.Token) and _WITHIN_WORD.match(text, part.end_pos or 0):
+                    raise ProgramError(_with_caret("syntax error", "", text, part.start_pos or 0))
             args: list[Argument] = [
                 built[id(part)] if isinstance(part, lark.Tree) else read_token(part.type, str(part))
                 for part in node.children
@@ -74,13 +80,9 @@ class Syntax:
             for name in getattr(error, "accepts", None) or getattr(error, "allowed", None) or ()
             if name not in ("$END", "<END-OF-FILE>")
         )
-        before = text[:position].rsplit("\n", 1)[-1][-60:]
-        after = text[position:].split("\n", 1)[0][:30]
-        line = "".join(c if c.isprintable() else " " for c in before + after)
         problem = "the program ends too early" if ended else "syntax error"
         wanted = f"; expected {' or '.join(expected)}" if 0 < len(expected) <= 8 else ""
-        number = text.count("\n", 0, position) + 1
-        return f"{problem} on line {number}{wanted}\n  {line}\n  {' ' * len(before)}^"
+        return _with_caret(problem, wanted, text, position)
 
     def format(self, program: Program, rule: str) -> str:
         if program.op not in self.alternatives[rule]:
@@ -94,6 +96,14 @@ class Syntax:
         for wrapper in reversed(self._routes[rule][alternative.rule]):
             text = _fill(wrapper, iter([text]))
         return text
+
+
+def _with_caret(problem: str, advice: str, text: str, position: int) -> str:
+    before = text[:position].rsplit("\n", 1)[-1][-60:]
+    after = text[position:].split("\n", 1)[0][:30]
+    line = "".join(c if c.isprintable() else " " for c in before + after)
+    number = text.count("\n", 0, position) + 1
+    return f"{problem} on line {number}{advice}\n  {line}\n  {' ' * len(before)}^"
 
 
 def _routes_from(rule: str, plain: list[Alternative]) -> dict[str, tuple[Alternative, ...]]:

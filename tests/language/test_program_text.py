@@ -72,6 +72,7 @@ def test_any_name_is_printed_safely_and_read_back(name: str, text: str) -> None:
         ("if x > 1\n  then p", "syntax error on line 2; expected 'if' or label", "  then p", 7),
         ('if x > 1 then "p" ', "the program ends too early", 'if x > 1 then "p" ', 17),
         ("if x \x1b 1", "syntax error", "if x   1", 5),
+        (stump("x > 1 order > 2"), "syntax error", 'if x > 1 order > 2 then "p" else "q"', 9),
         ('"p" "q"', "syntax error", '"p" "q"', 4),
         ('"p', "syntax error", '"p', 0),
         ("", "the program ends too early", "", 0),
