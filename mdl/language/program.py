@@ -24,15 +24,13 @@ class Label:
 Constant: TypeAlias = str | Decimal | date | tuple[str | Decimal, ...]
 """A category or a piece of text, a number, a date, or a sorted set of categories."""
 
-Argument: TypeAlias = "Program | ColumnRef | Label | Constant"
-
 
 @dataclass(frozen=True, slots=True)
 class Program:
     """An alternative's alias and its arguments, in the order in which they are written."""
 
     op: str
-    args: tuple[Argument, ...]
+    args: tuple["Argument", ...]
 
     # The generated comparison, pickle and repr spend so many frames on each level that a
     # program within MAX_NESTING could overflow the stack.
@@ -102,6 +100,9 @@ class Program:
             return [self]
         _, then, otherwise = self.children
         return then.branches + otherwise.branches
+
+
+Argument: TypeAlias = Program | ColumnRef | Label | Constant
 
 
 def _from_preorder(nodes: list[tuple[str, list[Any]]]) -> Program:
