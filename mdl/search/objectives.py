@@ -1,6 +1,7 @@
 """The objectives, each of which trades errors against bits in its own way."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from math import inf, lgamma, log, log2, sqrt
 
 from mdl import bounds
@@ -29,7 +30,8 @@ class Objectives:
         m, share = self._rows, errors / self.total
         match name:
             case "linear":
-                return share + self.rate * bits
+                # Rounded once, so that the order of values never contradicts the exact one.
+                return float(Fraction(errors, self.total) + Fraction(self.rate) * bits)
             case "occam":
                 return share + bounds.mdl_penalty(m, bits)
             case "srm":

@@ -1,0 +1,1 @@
+"""Expressions by length, of which only the shortest with each behaviour is kept."""

@@ -1,0 +1,275 @@
+"""Bottom-up enumeration by length. Only this part of the exact search knows a grammar's operators."""
+
+from collections.abc import Callable, Collection, Iterator
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from mdl.coding.decimals import DecimalCode
+from mdl.coding.sorts import Columns, Option, Sort, Terminal
+from mdl.coding.thresholds import ThresholdCode
+from mdl.data.table import Words
+from mdl.language.evaluate import evaluate
+from mdl.language.program import Argument, Program, column_of
+from mdl.search.bank.horizon import Horizons
+from mdl.search.bank.shelf import Batch, Conditions, Shelf, Values
+from mdl.search.bank.store import Store
+from mdl.search.budget import Steps
+from mdl.search.jit import Ints
+from mdl.search.ladder import CUTS, ColumnLadders, Ladder
+from mdl.search.layout import pack
+from mdl.search.task import Task
+
+_BATCH_WORDS = 1 << 18
+_BATCH_PAIRS = 1 << 16
+_ENTRY_OVERHEAD = 60
+
+
+def leaves_of(sort: Sort) -> Sort:
+    """The programs of a sort that are neither a bare label nor an `if`."""
+    return sort._replace(computed=True)
+
+
+class Bank:
+    """Building raises MemoryError at `memory` bytes; the levels complete by then stay true.
+
+    With `atoms_only`, connectives and votes are left to whoever uses the bank.
+    """
+
+    def __init__(
+        self, task: Task, ladders: ColumnLadders, memory: int, atoms_only: bool = False
+    ) -> None:
+        self._task = task
+        self._code = task.code
+        self._ladders = ladders
+        self._memory = memory
+        self._entry_bytes = 8 * task.layout.words + _ENTRY_OVERHEAD
+        self._row_work = task.layout.rows.count
+        self.options = {
+            sort: [option for option in options if not (atoms_only and self._joins(option))]
+            for sort, options in self._code.options.items()
+        }
+        for sort, options in list(self.options.items()):
+            if sort.kind == "label":
+                self.options[leaves_of(sort)] = [o for o in options if o.op not in ("label", "if_")]
+        mirrored = () if atoms_only else self._mirrored_sorts()
+        self.shelves: dict[Sort, Shelf] = {
+            sort: self._conditions(sort in mirrored) if sort.kind == "truth" else Values()
+            for sort in self.options
+        }
+        self._horizons = Horizons(self._code, self.options, self.shelves, ladders)
+
+    def conditions(self, sort: Sort) -> Conditions:
+        shelf = self.shelves[sort]
+        assert isinstance(shelf, Conditions)
+        return shelf
+
+    def is_closed(self, sort: Sort) -> bool:
+        """Whether no longer expression of this sort can behave in a new way."""
+        return self._horizons.is_closed(sort)
+
+    def build(self, sort: Sort, bits: int) -> Steps[None]:
+        shelf = self.shelves[sort]
+        while (length := shelf.built + 1) <= bits:
+            options = [o for o in self.options[sort] if self._horizons.may_add(o, length)]
+            for option in options:
+                yield from self._build_children(option, length)
+            for option in options:
+                for work in self._offer(shelf, option, length - option.bits):
+                    self._check_memory()
+                    yield work
+            shelf.close_level()
+            yield 1000 * len(self.options[sort])
+
+    def _conditions(self, either_way: bool) -> Conditions:
+        capacity = self._memory // self._entry_bytes
+        return Conditions(Store(self._task.layout.words, capacity, either_way))
+
+    def _joins(self, option: Option) -> bool:
+        tallies = any(isinstance(slot, Sort) and slot.kind == "tally" for slot in option.slots)
+        return tallies or option.op in self._task.formulas.tables
+
+    def _mirrored_sorts(self) -> Collection[Sort]:
+        """Conditions that only ever choose between two branches of one sort.
+
+        There a condition's complement does the same job with the branches swapped.
+        """
+        mirrored = {sort for sort in self.options if sort.kind == "truth"}
+        for options in self.options.values():
+            for option in options:
+                is_even_fork = option.op == "if_" and option.slots[1] == option.slots[2]
+                if not is_even_fork:
+                    mirrored -= set(option.slots)
+        return mirrored
+
+    def _check_memory(self) -> None:
+        used = sum(
+            shelf.bytes if isinstance(shelf, Values) else len(shelf) * self._entry_bytes
+            for shelf in self.shelves.values()
+        )
+        if used > self._memory:
+            raise MemoryError
+
+    def _build_children(self, option: Option, length: int) -> Steps[None]:
+        spare = length - option.bits - sum(map(self._code.least, option.slots))
+        for slot in option.slots:
+            if isinstance(slot, Sort):
+                yield from self.build(slot, self._code.least(slot) + spare)
+
+    def _offer(self, shelf: Shelf, option: Option, bits: int) -> Iterator[int]:
+        if isinstance(shelf, Values):
+            for program, value in self._applications(option, (), (), bits):
+                shelf.add(program, value)
+                yield 12_000 + 5 * self._row_work
+        elif isinstance(shelf, Conditions) and option.op in self._task.formulas.tables:
+            yield from self._offer_joins(shelf, option, bits)
+        elif isinstance(shelf, Conditions) and self._horizons.is_cut(option):
+            yield from self._offer_cuts(shelf, option, bits)
+        elif isinstance(shelf, Conditions):
+            yield from self._offer_plainly(shelf, option, bits)
+
+    def _offer_plainly(self, shelf: Conditions, option: Option, bits: int) -> Iterator[int]:
+        applications = self._applications(option, (), (), bits)
+        size = max(1, min(256, _BATCH_WORDS // self._row_work))
+        while chunk := list(islice(applications, size)):
+            kept: dict[int, Program] = {}
+            batch = shelf.open_batch(Batch(lambda place, _, kept=kept: kept[place]))  # type: ignore[misc]
+            before = len(shelf)
+            sets = pack(np.array([value for _, value in chunk]))
+            shelf.store.add(batch, sets, np.arange(len(chunk)))
+            kept.update((at, chunk[at][0]) for at in shelf.store.origins[before:, 1].tolist())
+            yield 30_000 + len(chunk) * (20_000 + 2 * self._row_work)
+
+    def _applications(
+        self, option: Option, args: tuple[Argument, ...], values: tuple[Any, ...], bits: int
+    ) -> Iterator[tuple[Program, Any]]:
+        """Every way to spend `bits` on the option's remaining slots, with its value."""
+        if len(args) == len(option.slots):
+            yield (
+                Program(option.op, args),
+                self._code.grammar.primitives[option.op].function(*values),
+            )
+            return
+        later = option.slots[len(args) + 1 :]
+        most = bits - sum(map(self._code.least, later))
+        for spent in range(0 if later else max(most, 0), most + 1):
+            for arg, value in self._fillers(option, args, spent):
+                yield from self._applications(option, (*args, arg), (*values, value), bits - spent)
+
+    def _fillers(
+        self, option: Option, args: tuple[Argument, ...], bits: int
+    ) -> Iterator[tuple[Argument, Any]]:
+        slot = option.slots[len(args)]
+        if isinstance(slot, Sort):
+            shelf = self.shelves[slot]
+            for entry in shelf.levels[bits] if bits <= shelf.built else ():
+                yield shelf.program(entry), shelf.value(entry)
+            return
+        rows, code = self._task.layout.rows, self._code.slot_code(slot, args)
+        listed = code.values(bits)
+        if code.count(bits) > rows.count and self._horizons.is_match(option) and len(args) == 1:
+            listed = _distinct_matches(code, evaluate(args[0], rows, self._code.grammar), bits)
+        for arg in listed:
+            yield arg, evaluate(arg, rows, self._code.grammar)
+
+    def _offer_joins(self, shelf: Conditions, option: Option, bits: int) -> Iterator[int]:
+        sorts = [slot for slot in option.slots if isinstance(slot, Sort)]
+        left, right = self.conditions(sorts[0]), self.conditions(sorts[-1])
+        table, words = self._task.formulas.tables[option.op], self._task.layout.words
+        batch = shelf.open_batch(
+            Batch(
+                lambda a, b: Program(option.op, (left.program(a), right.program(b))[: len(sorts)])
+            )
+        )
+        if len(sorts) == 1:
+            # A unary table ignores its second input, so any one entry will do for that.
+            pairs = [(left.levels[bits], range(1))]
+        else:
+            commutes = left is right and table >> 1 & 1 == table >> 2 & 1
+            pairs = [
+                (left.levels[spent], right.levels[bits - spent])
+                for spent in left.lengths
+                if 0 <= bits - spent <= right.built and not (commutes and 2 * spent > bits)
+            ]
+        size = max(1, min(_BATCH_PAIRS, _BATCH_WORDS // words))
+        for firsts, seconds in pairs:
+            for across in _chunks(seconds, size):
+                for down in _chunks(firsts, size // len(across)):
+                    if len(shelf).bit_length() > self._task.layout.distinct:
+                        return  # Every set of rows is here.
+                    shelf.store.combine(
+                        batch, table, left.store.sets, right.store.sets, down, across
+                    )
+                    yield 10_000 + len(down) * len(across) * (40 + 5 * words)
+
+    def _offer_cuts(self, shelf: Conditions, option: Option, bits: int) -> Iterator[int]:
+        """Thresholds are far too many to try one by one, so only each gap's cheapest is."""
+        operand, threshold = option.slots
+        assert isinstance(threshold, Terminal)
+        upward, strict = CUTS[option.op]
+        most = bits - self._code.least(threshold)
+        for spent in range(most + 1):
+            for arg, values in self._fillers(option, (), spent):
+                column, rest = (
+                    column_of(arg) if isinstance(operand, Columns) else None,
+                    bits - spent,
+                )
+                if column is not None:
+                    ladder, work = self._ladders.get(column, strict, rest)
+                else:
+                    code = self._code.constants(threshold, None)
+                    assert isinstance(code, ThresholdCode | DecimalCode)
+                    ladder, work = Ladder(values, code, strict, rest), 100_000 + 30 * len(values)
+                if rest in ladder.lengths:
+                    work += 30_000 + 2 * len(values)
+                    yield from self._add_cuts(shelf, option, arg, column, ladder, rest)
+                yield work + 3000
+
+    def _add_cuts(
+        self,
+        shelf: Conditions,
+        option: Option,
+        operand: Argument,
+        column: str | None,
+        ladder: Ladder,
+        bits: int,
+    ) -> Iterator[int]:
+        upward, words = CUTS[option.op].upward, self._task.layout.words
+        cuts = np.flatnonzero(ladder.bits == bits)
+        places = -ladder.below[cuts] if upward else ladder.below[cuts]
+        is_date = column is not None and self._code.schema.column(column).kind == "date"
+        threshold_at = _by_place(places, ladder.thresholds(cuts, is_date))
+        batch = shelf.open_batch(
+            Batch(
+                lambda place, _: Program(option.op, (operand, threshold_at(place))),
+                None if column is None else (option, column),
+            )
+        )
+        for some in _chunks(range(len(cuts)), max(64, _BATCH_WORDS // words)):
+            part = slice(some.start, some.stop)
+            shelf.store.add(batch, ladder.sets(cuts[part], upward), places[part])
+            yield len(some) * (100 + 8 * words)
+
+
+def _by_place(places: Ints, threshold: Callable[[int], Argument]) -> Callable[[int], Argument]:
+    return lambda place: threshold(int(np.flatnonzero(places == place)[0]))
+
+
+def _chunks(entries: range, size: int) -> Iterator[range]:
+    return (entries[start : start + size] for start in range(0, len(entries), size))
+
+
+def _distinct_matches(code: Any, cells: Any, bits: int) -> Iterator[Argument]:
+    """The values of this length that some row holds, and one that stands for all the others."""
+    if isinstance(cells, Words):
+        held: list[Any] = list(cells.values)
+    else:
+        held = [Decimal(value) for value in np.unique(cells[~np.isnan(cells)]).tolist()]
+    held = [
+        value for value in held if (word := code.write(value)) is not None and len(word) == bits
+    ]
+    yield from held
+    known = set(held)
+    yield from islice((value for value in code.values(bits) if value not in known), 1)

@@ -1,0 +1,135 @@
+"""Packed behaviours without repeats, in the order in which they were first offered."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdl.search.jit import FULL, ONE, ZERO, Bits, Ints, kernel, step
+
+_LOW_HALF = np.uint64(0xFFFFFFFF)
+_HALF = np.uint64(32)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+class _Arrays(NamedTuple):
+    sets: Bits
+    origins: NDArray[np.int32]
+    slots: Bits
+    """A hash table. A slot holds half of a hash and an entry's number plus 1, or else 0."""
+    either_way: bool
+
+
+class Store:
+    """With `either_way`, a set also counts as a repeat of its complement."""
+
+    def __init__(self, words: int, capacity: int, either_way: bool) -> None:
+        # The system provides the memory only as it is first written.
+        sets = np.empty((capacity + 1, words), dtype=np.uint64)
+        origins = np.empty((capacity + 1, 3), dtype=np.int32)
+        self._arrays = _Arrays(sets, origins, np.zeros(256, dtype=np.uint64), either_way)
+        self._capacity = capacity
+        self.size = 0
+
+    @property
+    def sets(self) -> Bits:
+        return self._arrays.sets[: self.size]
+
+    @property
+    def origins(self) -> NDArray[np.int32]:
+        """For each entry, the batch that offered it and its two places within that batch."""
+        return self._arrays.origins[: self.size]
+
+    def add(self, batch: int, sets: Bits, places: Ints) -> None:
+        self._make_room(len(sets))
+        self.size = _add(self._arrays, self.size, batch, sets, places)
+
+    def combine(
+        self, batch: int, table: int, left: Bits, right: Bits, firsts: range, seconds: range
+    ) -> None:
+        """Offer the connective with this truth table on every pair from two ranges of entries."""
+        self._make_room(len(firsts) * len(seconds))
+        bounds = firsts.start, firsts.stop, seconds.start, seconds.stop
+        self.size = _combine(self._arrays, self.size, batch, table, left, right, *bounds)
+
+    def _make_room(self, more: int) -> None:
+        if self.size + more > self._capacity:
+            raise MemoryError
+        if 2 * (self.size + more) > len(self._arrays.slots):
+            slots = np.zeros(2 << (self.size + more).bit_length(), dtype=np.uint64)
+            _rehash(self._arrays.slots, slots)
+            self._arrays = self._arrays._replace(slots=slots)
+
+
+@step
+def apply_table(table: int, a: Any, b: Any) -> Any:
+    """A connective on two words. Bit 2a + b of `table` holds its result for (a, b)."""
+    if_a = (b & (FULL if table & 8 else ZERO)) | (~b & (FULL if table & 4 else ZERO))
+    if_not_a = (b & (FULL if table & 2 else ZERO)) | (~b & (FULL if table & 1 else ZERO))
+    return (a & if_a) | (~a & if_not_a)
+
+
+@step
+def _keep_if_new(store: _Arrays, size: int, batch: int, first: int, second: int) -> int:
+    """Look up the set that lies just past the last entry, and return the new size."""
+    sets, slots, mask = store.sets, store.slots, np.uint64(len(store.slots) - 1)
+    flip = FULL if store.either_way and sets[size, 0] & ONE else ZERO
+    tag = ZERO
+    for word in range(sets.shape[1]):
+        tag = ((tag >> _HALF) + (tag << _HALF) + (sets[size, word] ^ flip)) * _ODD
+    tag = ((tag ^ (tag >> _HALF)) * _ODD) >> _HALF
+    slot = tag & mask
+    while slots[slot]:
+        if slots[slot] >> _HALF == tag:
+            other = (slots[slot] & _LOW_HALF) - ONE
+            flip = FULL if store.either_way and sets[size, 0] != sets[other, 0] else ZERO
+            differences = ZERO
+            for word in range(sets.shape[1]):
+                differences |= sets[size, word] ^ sets[other, word] ^ flip
+            if not differences:
+                return size
+        slot = (slot + ONE) & mask
+    slots[slot] = (tag << _HALF) | np.uint64(size + 1)
+    store.origins[size, 0], store.origins[size, 1], store.origins[size, 2] = batch, first, second
+    return size + 1
+
+
+@kernel
+def _add(store: _Arrays, size: int, batch: int, sets: Bits, places: Ints) -> int:
+    for index in range(len(sets)):
+        for word in range(sets.shape[1]):
+            store.sets[size, word] = sets[index, word]
+        size = _keep_if_new(store, size, batch, places[index], 0)
+    return size
+
+
+@kernel
+def _combine(
+    store: _Arrays,
+    size: int,
+    batch: int,
+    table: int,
+    left: Bits,
+    right: Bits,
+    first_start: int,
+    first_stop: int,
+    second_start: int,
+    second_stop: int,
+) -> int:
+    for first in range(first_start, first_stop):
+        for second in range(second_start, second_stop):
+            for word in range(left.shape[1]):
+                store.sets[size, word] = apply_table(table, left[first, word], right[second, word])
+            size = _keep_if_new(store, size, batch, first, second)
+    return size
+
+
+@kernel
+def _rehash(old: Bits, new: Bits) -> None:
+    mask = np.uint64(len(new) - 1)
+    for entry in old:
+        if entry:
+            slot = (entry >> _HALF) & mask
+            while new[slot]:
+                slot = (slot + ONE) & mask
+            new[slot] = entry

@@ -1,0 +1,104 @@
+"""All that has been proved, as one statement: for each length, a floor under the errors."""
+
+from itertools import accumulate
+from math import inf
+from typing import NamedTuple
+
+from mdl.search.task import Task
+
+
+class Reach(NamedTuple):
+    """How far the bank reached. A program with a longer part than it held lies outside."""
+
+    outside: tuple[tuple[int, int], ...]
+    """Each such program has at least the bits and the errors of one of these pairs."""
+
+    def floor(self, bits: int) -> float:
+        return min((errors for least, errors in self.outside if least <= bits), default=inf)
+
+
+class Line(NamedTuple):
+    """Every program of up to `cap` bits within reach has unit x errors + rate x bits >= score."""
+
+    unit: int
+    rate: int
+    score: int
+    cap: int
+    reach: Reach
+
+    def floor(self, bits: int) -> float:
+        if bits > self.cap:
+            return 0
+        return min(-((self.rate * bits - self.score) // self.unit), self.reach.floor(bits))
+
+
+class Ledger:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self.doomed = task.layout.weigh(task.layout.doomed)
+        self._shortest = task.code.least(task.code.start)
+        weights = task.layout.label_weights
+        totals = sorted(map(int.__mul__, task.sizes, weights), reverse=True)
+        self.with_labels = [max(self.doomed, sum(totals) - kept) for kept in accumulate(totals)]
+        """The fewest errors of a program that can give 1, 2, ... labels."""
+        self._lines: list[Line] = []
+        self._exact: list[float] = []
+
+    @property
+    def settled(self) -> int:
+        """The length up to which the search by length has been."""
+        return len(self._exact) - 1
+
+    @property
+    def size(self) -> int:
+        """Grows with each thing proved."""
+        return len(self._lines) + len(self._exact)
+
+    def add(self, line: Line) -> None:
+        self._lines.append(line)
+
+    def settle_next_length(self) -> None:
+        """Record that the frontier is exact one bit further."""
+        self._exact.append(self._task.frontier.errors_within(len(self._exact)))
+
+    def floor(self, bits: int) -> float:
+        """No program of up to `bits` within the caps makes fewer errors."""
+        if bits < len(self._exact):
+            return self._exact[bits]
+        if bits < self._shortest:
+            return inf
+        return max([self.doomed, *(line.floor(bits) for line in self._lines)])
+
+    def proved_bits(self) -> int:
+        frontier, bits = self._task.frontier, max(self.settled, 0)
+        # Beyond its last point a frontier that cannot fall is exact for ever; say no more than that.
+        last = min(self._task.max_bits, frontier.points[-1].bits if frontier.points else 0)
+        while bits < last and self.floor(bits + 1) >= frontier.errors_within(bits + 1):
+            bits += 1
+        return bits
+
+    def lower_bound(self, objective: str, stop_below: bool = False) -> float:
+        """A floor under the objective. With `stop_below`, any value that shows it is not reached."""
+        task, value = self._task, self._task.frontier.value
+        best = task.frontier.best(objective)
+        reached = least = value(objective, best.errors, best.bits) if best else inf
+        # Where bits are free, only the floor at the greatest length counts.
+        free = objective == "linear" and not task.objectives.rate
+        lengths = [task.max_bits] if free or not best else range(task.max_bits + 1)
+        previous = inf
+        for bits in lengths:
+            errors = self.floor(bits)
+            if errors < previous:
+                least = min(least, value(objective, int(errors), bits if best else 0))
+                previous = errors
+            if errors <= self.doomed or (stop_below and least < reached):
+                break
+            if bits % 16 == 0 and value(objective, self.doomed, bits) >= least:
+                break
+        return least
+
+    def is_settled(self, objective: str) -> bool:
+        """Whether the pick is optimal, or no program competes."""
+        best = self._task.frontier.best(objective)
+        reached = self._task.frontier.value(objective, best.errors, best.bits) if best else inf
+        return self.lower_bound(objective, stop_below=True) >= reached

@@ -1,0 +1,154 @@
+"""The two kinds of proof: the best program at one rate, and the frontier length by length."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from math import inf
+
+from mdl.coding.sorts import Sort
+from mdl.language.program import Label, Program
+from mdl.search.bank.bank import Bank
+from mdl.search.budget import MILLISECOND, Budget, Steps
+from mdl.search.exact.arrays import GOING, PAUSED
+from mdl.search.exact.crew import Crew
+from mdl.search.exact.engine import Query, Shape
+from mdl.search.exact.ledger import Ledger, Line, Reach
+from mdl.search.exact.plan import Planned, Shapes, make_plan, whole_rate
+from mdl.search.ladder import ColumnLadders
+from mdl.search.task import NEVER, Task
+
+_FIRST_SLICE = 20 * MILLISECOND
+
+
+class Prover:
+    def __init__(
+        self, task: Task, budget: Budget, ladders: ColumnLadders, crew: Callable[..., Crew]
+    ) -> None:
+        self._task = task
+        self._budget = budget
+        self._new_crew = crew
+        self.ledger = Ledger(task)
+        self._shapes = Shapes(task.code)
+        self._bank = Bank(task, ladders, int(task.settings.memory * 0.4e9))
+        self._open = [*self._shapes.condition_sorts, *self._shapes.leaf_sorts]
+        """The sorts of which longer expressions may behave in new ways."""
+        self._growth = self._grow()
+
+    def at_rate(self, rate: float, most_errors: float = inf) -> Steps[None]:
+        """Prove the least of errors / rows + rate x bits, among programs with few enough errors."""
+        task = self._task
+        total, per_bit = task.objectives.total, Fraction(rate) * task.objectives.total
+        per_bit = min(per_bit, Fraction(total + 1))
+        shortest = task.frontier.points[0].bits if task.frontier.points else NEVER
+        longest = min(task.max_bits, shortest + int(total / per_bit) + 1 if per_bit else NEVER)
+        price, unit = whole_rate(per_bit, max(longest, 1))
+
+        def upper() -> int:
+            scores = [unit * point.errors + price * point.bits for point in task.frontier.points]
+            return min(
+                [unit * int(min(most_errors, total) + 1) + price * longest * bool(rate), *scores]
+            )
+
+        def reaches_far_enough() -> bool:
+            outside = self._reach().outside
+            return all(b > longest or unit * e + price * b >= upper() for b, e in outside)
+
+        yield from self._grow_until(reaches_far_enough)
+        reach = self._reach()
+        planned = make_plan(task, self._shapes, self._bank, price, unit)
+        with self._new_crew(planned.plan) as crew:
+            if (yield from self._solve(planned, crew, longest, upper)):
+                self.ledger.add(Line(unit, price, upper(), longest, reach))
+
+    def by_length(self) -> Steps[None]:
+        """Prove the fewest errors at each length in turn, until the bank can reach no further."""
+        task, ledger = self._task, self.ledger
+        price, unit = whole_rate(Fraction(0), NEVER)
+
+        def errors() -> float:
+            return task.frontier.errors_within(ledger.settled + 1)
+
+        def upper() -> int:
+            return unit * int(min(errors(), task.objectives.total + 1))
+
+        while (cap := ledger.settled + 1) <= task.max_bits:
+            if ledger.floor(cap) < errors():
+                if not (yield from self._grow_until(lambda: self._reach().floor(cap) >= errors())):
+                    return
+                planned = make_plan(task, self._shapes, self._bank, price, unit)
+                with self._new_crew(planned.plan) as crew:
+                    if not (yield from self._solve(planned, crew, cap, upper)):
+                        return
+            elif errors() <= ledger.doomed:
+                ledger.settle_next_length()
+                return
+            ledger.settle_next_length()
+            yield 50_000
+
+    def _solve(
+        self, planned: Planned, crew: Crew, cap: int, upper: Callable[[], int]
+    ) -> Steps[bool]:
+        """Search in ever longer slices, and tell whether nothing below `upper` is left."""
+        task, work = self._task, _FIRST_SLICE
+        yield 500_000 + 100 * len(planned.plan.conditions)
+        while True:
+            query = Query(task.layout.real, 0, cap, task.max_depth, upper())
+            state, spent, shape = crew.search(query, self._budget.allow(work))
+            refused = shape and not task.offer(self._program(planned, shape))
+            self._budget.spend(spent)
+            if state != PAUSED or refused:
+                return state == GOING and not refused
+            yield 0
+            work *= 2
+
+    def _program(self, planned: Planned, shape: Shape) -> Program:
+        if shape.branches:
+            branches = (self._program(planned, branch) for branch in shape.branches)
+            return Program("if_", (planned.condition(shape.choice), *branches))
+        if shape.choice == -1:
+            return Program("label", (Label(self._task.code.schema.labels[shape.label]),))
+        return planned.leaf(-2 - shape.choice)
+
+    def _grow_until(self, enough: Callable[[], bool]) -> Steps[bool]:
+        """Both proofs pump one growth of the bank, so neither finds a level half done by the other."""
+        while not enough():
+            # A step without work marks the end of a level.
+            while work := next(self._growth, None):
+                yield work
+            if work is None:
+                return enough()
+        return True
+
+    def _grow(self) -> Steps[None]:
+        try:
+            while self._open:
+                sort = min(self._open, key=self._excess)
+                yield from self._bank.build(sort, self._bank.shelves[sort].built + 1)
+                self._open = [sort for sort in self._open if not self._bank.is_closed(sort)]
+                yield 0
+        except MemoryError:
+            return
+
+    def _least(self, sort: Sort) -> int:
+        shelf = self._bank.shelves[sort]
+        return min(shelf.lengths, default=shelf.built + 1)
+
+    def _excess(self, sort: Sort) -> int:
+        """How much longer than the sort's shortest expression is the first that the bank lacks."""
+        return self._bank.shelves[sort].built + 1 - self._least(sort)
+
+    def _reach(self) -> Reach:
+        shapes, ledger = self._shapes, self.ledger
+        leaf = min([*shapes.label_bits.values(), *map(self._least, shapes.leaf_sorts)])
+        fork = min(
+            (f.bits + self._least(f.condition) for f in shapes.forks.values()), default=NEVER
+        )
+        # A program with n leaves gives at most n labels, if its leaves are bare labels.
+        floors = [ledger.doomed] * 2 if shapes.leaf_sorts else [*ledger.with_labels, ledger.doomed]
+        outside = [
+            (leaves * leaf + (leaves - 1) * fork + self._excess(sort), errors)
+            for sort in self._open
+            for leaves, errors in enumerate(floors, 1)
+            if (leaves > 1 or sort.kind == "label")
+            and (leaves - 1).bit_length() <= self._task.max_depth
+        ]
+        return Reach(tuple(outside))

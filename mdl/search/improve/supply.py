@@ -1,0 +1,150 @@
+"""Keeps the pool stocked: first with the shortest atoms, then with those that a program lacks."""
+
+from collections import Counter
+
+import numpy as np
+
+from mdl.language.program import Program
+from mdl.search.bank.bank import Bank, leaves_of
+from mdl.search.budget import MILLISECOND, Steps
+from mdl.search.improve.need import Need
+from mdl.search.improve.parity import invent_parity
+from mdl.search.improve.pool import Pool, Stock
+from mdl.search.improve.values import ValueSearch
+from mdl.search.improve.votes import VOTE_OPS, invent_votes
+from mdl.search.improve.words import invent_on_words
+from mdl.search.ladder import ColumnLadders
+from mdl.search.task import Task
+
+_CORE_PER_COLUMN = 40
+_RECENT = 500
+_CORE_WORDS = 1 << 21
+
+
+class Supply:
+    def __init__(self, task: Task, ladders: ColumnLadders) -> None:
+        self._task = task
+        self._bank = Bank(task, ladders, int(task.settings.memory * 0.15e9), atoms_only=True)
+        self._restart_pool()
+        self._sorts = [sort for sort in self.pool.sorts if sort.kind == "truth"]
+        self._leaf_sorts = [leaves_of(sort) for sort in self.pool.sorts if sort.kind == "label"]
+        self._open = [sort for sort in self._sorts + self._leaf_sorts if self._bank.options[sort]]
+        options = [option for sort in self._sorts for option in task.code.options[sort]]
+        self._tests = [option for option in options if task.code.grammar.is_built_in(option.op)]
+        self._ops = {option.op for option in self._tests}
+        self._values = ValueSearch(task, self._bank, self._tests)
+        self._wanted = 0
+
+    def _restart_pool(self) -> None:
+        self.pool = Pool(self._task)
+        self._core: list[int] = []
+        self._recent: dict[int, None] = {}
+
+    def stock(self, in_use: list[int]) -> Stock:
+        return self.pool.stock(np.unique([*self._core, *self._recent, *in_use]).astype(np.int64))
+
+    def widen(self) -> Steps[None]:
+        """Double the bank of atoms, and put its shortest into the pool."""
+        task, bank = self._task, self._bank
+        columns = len(task.code.schema.columns)
+        self._wanted = 2 * self._wanted or min(
+            max(100, _CORE_PER_COLUMN * min(columns, 50) // 2),
+            _CORE_WORDS // 8 // task.layout.words,
+        )
+        try:
+            while self._open and sum(len(bank.shelves[s]) for s in self._open) < self._wanted:
+                sort = min(self._open, key=lambda s: bank.shelves[s].built - task.code.least(s))
+                yield from bank.build(sort, bank.shelves[sort].built + 1)
+                # Few rows have few behaviours, which a bank may take very long to run out of.
+                reach = task.code.least(sort) + self._wanted.bit_length() + 6
+                if bank.is_closed(sort):
+                    self._open.remove(sort)
+                elif bank.shelves[sort].built > reach and len(bank.shelves[sort]):
+                    break
+        except MemoryError:
+            self._open = []
+        yield from self._fill_core()
+
+    def renew_if_full(self) -> Steps[None]:
+        if len(self.pool) > self.pool.capacity - 600:
+            self._restart_pool()
+            yield from self._fill_core()
+
+    def _fill_core(self) -> Steps[None]:
+        """Tests of one column are always on offer; the others wait until some need calls them."""
+        per_column: Counter[str] = Counter()
+        room = min(self.pool.capacity // 3, max(256, _CORE_WORDS // self._task.layout.words))
+        core = {}
+        for sort in self._sorts:
+            shelf = self._bank.conditions(sort)
+            lengths = shelf.bits.tolist()
+            for entry in range(min(shelf.complete_size, 4 * room)):
+                program = shelf.program(entry)
+                names = program.columns
+                plain = len(names) == 1 and all(c.op == "column" for c in program.children)
+                if len(core) < 16 or (plain and per_column[names[0]] < _CORE_PER_COLUMN):
+                    per_column.update(names[:1])
+                    known = sort, lengths[entry], shelf.store.sets[entry]
+                    if len(core) < room and (atom := self.pool.add(program, known=known)):
+                        core[atom] = None
+                yield 30_000 + self._task.layout.words
+        self._core = list(core)
+        for sort in self._leaf_sorts:
+            leaves = self._bank.shelves[sort]
+            for entry in range(min(leaves.complete_size, 256)):
+                self.pool.add(leaves.program(entry), answers=True)
+                yield 100_000 + 10 * self._task.layout.rows.count
+
+    def invent(self, need: Need, stock: Stock, effort: int) -> Steps[None]:
+        """Offer the best new atoms for a need. `effort` is about the milliseconds to spend."""
+        found = yield from self._from_bank(need)
+        found += yield from self._values.invent(need, 12 * effort)
+        found += yield from invent_on_words(need, self._tests)
+        votes = [op for op in VOTE_OPS if op in self._ops]
+        if votes and len(stock.order):
+            for op in votes if need.random.integers(3) == 0 else votes[:1]:
+                work = effort * MILLISECOND // 4
+                found += invent_votes(need, self.pool, stock, op, work)
+                yield work
+        if "xor" in self._ops and len(inputs := self._two_valued()) > 2:
+            found += yield from invent_parity(need, self.pool, inputs, effort // 2)
+        for program in found:
+            if atom := self.pool.add(program):
+                self._recent.pop(atom, None)
+                self._recent[atom] = None
+            yield 100_000 + 10 * self._task.layout.rows.count
+        self._recent = dict.fromkeys(list(self._recent)[-_RECENT:])
+
+    def _from_bank(self, need: Need) -> Steps[list[Program]]:
+        layout, found = need.layout, []
+        classes = [need.class_rows(which) for which in range(need.class_count)]
+        for sort in self._sorts:
+            shelf = self._bank.conditions(sort)
+            size = max(16, _CORE_WORDS // layout.words // len(classes))
+            start = int(need.random.integers(max(1, shelf.complete_size // size + 1))) * size
+            sets = shelf.store.sets[: shelf.complete_size][start : start + size]
+            inside = np.column_stack(
+                [np.bitwise_count(sets & rows) @ layout.weight for rows in classes]
+            )
+            best = need.best_of(inside.astype(float), shelf.bits[start : start + size], 3)
+            found += [shelf.program(start + at) for at in best]
+            yield 200_000 + len(sets) * len(classes) * (100 + 6 * layout.words)
+        return found
+
+    def _two_valued(self) -> list[int]:
+        """One atom for each column that has only one way to be split."""
+        inputs: dict[str, int] = {}
+        for atom in self._core:
+            for name in self.pool.programs[atom].columns[:1]:
+                column = self._task.code.schema.column(name)
+                is_pair = len(column.categories) == 2 or (
+                    column.whole and column.high == column.low + 1
+                )
+                if (
+                    is_pair
+                    and 0
+                    < self._task.layout.weigh(self.pool.sets[atom])
+                    < self._task.objectives.total
+                ):
+                    inputs.setdefault(name, atom)
+        return list(inputs.values())

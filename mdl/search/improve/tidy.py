@@ -1,0 +1,88 @@
+"""Makes a program read well: no part that changes nothing, and the roundest thresholds."""
+
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+
+from mdl.coding.decimals import ANY_DECIMAL
+from mdl.coding.thresholds import threshold_code
+from mdl.language.evaluate import evaluate
+from mdl.language.program import Label, Program, column_of
+from mdl.search.formula import Site, replace_at
+from mdl.search.improve.votes import VOTE_OPS, vote, voters_of
+from mdl.search.ladder import CUTS, cheapest_cut
+from mdl.search.layout import unpack
+from mdl.search.settings import Point
+from mdl.search.task import Task
+
+
+def tidy_once(task: Task, point: Point) -> Point | None:
+    """A shorter program with no more errors that differs in one place, if there is one."""
+    for site in task.formulas.sites(point.program):
+        errors = task.layout.weigh(site.matters & (site.behaviour ^ site.wanted))
+        for simpler in _simpler(task, site):
+            behaviour = task.formulas.behaviour(simpler)
+            if task.layout.weigh(site.matters & (behaviour ^ site.wanted)) <= errors:
+                found = task.measure(replace_at(point.program, site.path, simpler))
+                if found and found.bits < point.bits:
+                    return found
+    return None
+
+
+def _simpler(task: Task, site: Site) -> Iterator[Program]:
+    node, is_built_in = site.node, task.code.grammar.is_built_in(site.node.op)
+    if node.op == "if_":
+        yield from node.children[1:]
+        yield from (Program("label", (Label(label),)) for label in task.code.schema.labels)
+        if (condition := node.children[0]).op == "not_":
+            yield Program("if_", (*condition.args, *node.args[:0:-1]))
+    elif not task.formulas.is_atom(node):
+        yield from node.children
+        yield from (inner for c in node.children if c.op == "not_" for inner in c.children)
+    elif is_built_in and node.op in CUTS:
+        yield from _rounder(task, site)
+    elif is_built_in and node.op in VOTE_OPS:
+        k, voters = node.args[0], voters_of(node.children[0])
+        assert isinstance(k, Decimal)
+        for at in range(len(voters) if len(voters) > 2 else 0):
+            for fewer in {int(k), max(1, int(k) - 1)}:
+                yield vote(node.op, fewer, voters[:at] + voters[at + 1 :])
+    elif is_built_in and node.op == "one_of" and isinstance(members := node.args[1], tuple):
+        for at in range(len(members)):
+            rest = members[:at] + members[at + 1 :]
+            yield Program(
+                *(
+                    ("one_of", (node.args[0], rest))
+                    if rest[1:]
+                    else ("equals", (node.args[0], rest[0]))
+                )
+            )
+
+
+def _rounder(task: Task, site: Site) -> Iterator[Program]:
+    """The cheapest threshold that splits the rows on which this one matters as it does."""
+    op, (operand, threshold) = site.node.op, site.node.args
+    name = column_of(operand)
+    values = evaluate(operand, task.layout.rows, task.code.grammar)[unpack(site.matters)]
+    values = np.nextafter(values, np.inf) if CUTS[op].strict else values
+    at = evaluate(threshold, task.layout.rows, task.code.grammar)
+    low, high = values[values <= at].max(initial=-np.inf), values[values > at].min(initial=np.inf)
+    code = ANY_DECIMAL if name is None else threshold_code(task.code.schema.column(name))
+    if cut := cheapest_cut(code, low, high):
+        rounder = date.fromordinal(int(cut[1])) if isinstance(threshold, date) else cut[1]
+        if rounder != threshold:
+            yield Program(op, (operand, rounder))
+
+
+def flatten(task: Task, program: Program) -> Program:
+    """With each chain of one connective nested to the left, where it needs no brackets."""
+    if task.formulas.is_atom(program):
+        return program
+    children = [flatten(task, child) for child in program.children]
+    associative = program.op in ("and_", "or_", "xor") and task.code.grammar.is_built_in(program.op)
+    if associative and children[1].op == program.op:
+        inner, last = children[1].children
+        children = [flatten(task, Program(program.op, (children[0], inner))), last]
+    return Program(program.op, tuple(children))

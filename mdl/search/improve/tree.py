@@ -1,0 +1,215 @@
+"""Trees in preorder arrays: their shape and length, their value, and rewriting them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdl.search.bank.store import apply_table
+from mdl.search.improve import rewrites as words
+from mdl.search.improve.pool import AND, FALSE, IF, NOT, OR, TRUE, Stock
+from mdl.search.jit import FULL, ZERO, Bits, Ints, draw, spliced, step
+from mdl.search.task import NEVER
+
+MAX_NODES = 600
+_MAX_HEIGHT = 150
+
+NODE, END, SORT, DEPTH, HEIGHT, HOLE = range(6)
+"""The rows of a tree. Its size is `tree[END, 0]`. HOLE marks an atom that is still to be chosen."""
+
+
+class Bench(NamedTuple):
+    """One chain's working memory."""
+
+    trees: Ints
+    values: Bits
+    """Of each node of the tree being tried."""
+    masks: Bits
+    bound: Ints
+    """The node that each variable of a rewrite matched."""
+    random: Bits
+
+
+MATTERS, WANTED, DEAR, WRONG = range(4)
+
+
+def new_bench(words_per_set: int, seed: int) -> Bench:
+    return Bench(
+        trees=np.zeros((2, HOLE + 1, MAX_NODES), dtype=np.int64),
+        values=np.empty((MAX_NODES, words_per_set), dtype=np.uint64),
+        masks=np.zeros((WRONG + 1, words_per_set), dtype=np.uint64),
+        bound=np.zeros(len(words.VARIABLES), dtype=np.int64),
+        random=np.array([seed], dtype=np.uint64),
+    )
+
+
+@step
+def measure(stock: Stock, tree: Ints, size: int, max_depth: int) -> int:
+    """Fill in each node's end and sort, and return the bits, or NEVER for no valid program."""
+    for at in range(size - 1, -1, -1):
+        end = at + 1
+        for _ in range(0 if tree[NODE, at] >= 0 else stock.arity[~tree[NODE, at]]):
+            end = tree[END, end]
+        tree[END, at] = end
+    tree[SORT, 0] = tree[DEPTH, 0] = tree[HEIGHT, 0] = bits = 0
+    for at in range(size):
+        node, sort = tree[NODE, at], tree[SORT, at]
+        bits += stock.bits[sort, node] if node >= 0 else stock.op_bits[sort, ~node]
+        if bits >= NEVER or tree[DEPTH, at] > max_depth or tree[HEIGHT, at] > _MAX_HEIGHT:
+            return NEVER
+        child = at + 1
+        for place in range(0 if node >= 0 else stock.arity[~node]):
+            tree[SORT, child] = stock.op_children[sort, ~node, place]
+            tree[DEPTH, child] = tree[DEPTH, at] + (~node == IF)
+            tree[HEIGHT, child] = tree[HEIGHT, at] + 1
+            child = tree[END, child]
+    return bits
+
+
+@spliced
+def value_of(stock: Stock, tree: Ints, values: Bits, at: int) -> Any:
+    return stock.sets[tree[NODE, at]] if tree[NODE, at] >= 0 else values[at]
+
+
+@step
+def evaluate(stock: Stock, tree: Ints, values: Bits, changed: int) -> None:
+    """Bring up to date the nodes above `changed`, or all of them if that is -1."""
+    for at in range(tree[END, 0] - 1 if changed < 0 else changed - 1, -1, -1):
+        op = ~tree[NODE, at]
+        if op < 0 or tree[END, at] <= changed:
+            continue
+        result, first = values[at], value_of(stock, tree, values, at + 1)
+        second_at = tree[END, at + 1] if stock.arity[op] > 1 else at + 1
+        second = value_of(stock, tree, values, second_at)
+        if op == IF:
+            third = value_of(stock, tree, values, tree[END, second_at])
+            for word in range(len(result)):
+                result[word] = (first[word] & second[word]) | (~first[word] & third[word])
+        else:
+            table = stock.tables[op]
+            for word in range(len(result)):
+                result[word] = apply_table(table, first[word], second[word])
+
+
+@step
+def focus(stock: Stock, tree: Ints, values: Bits, target: int, masks: Bits) -> None:
+    """Find the rows on which a node matters, and the value that is wanted of it there."""
+    matters, wanted = masks[MATTERS], masks[WANTED]
+    for word in range(len(matters)):
+        matters[word], wanted[word] = stock.real[word], FULL
+    at = 0
+    while at != target:
+        op, first, second = ~tree[NODE, at], at + 1, tree[END, at + 1]
+        in_first = target < second
+        other = value_of(stock, tree, values, second if in_first and stock.arity[op] > 1 else first)
+        if op == IF and in_first:
+            third = value_of(stock, tree, values, tree[END, second])
+            for word in range(len(matters)):
+                matters[word] &= other[word] ^ third[word]
+                wanted[word] = other[word]
+        elif op == IF:
+            flip = ZERO if target < tree[END, second] else FULL
+            second = tree[END, second] if flip else second
+            for word in range(len(matters)):
+                matters[word] &= other[word] ^ flip
+        else:
+            table = stock.tables[op]
+            if not in_first:
+                table = (table & 9) | (table & 2) << 1 | (table & 4) >> 1
+            for word in range(len(matters)):
+                high = apply_table(table, FULL, other[word])
+                matters[word] &= high ^ apply_table(table, ZERO, other[word])
+                wanted[word] = ~(high ^ wanted[word])
+        at = first if in_first else second
+
+
+@step
+def matches(stock: Stock, tree: Ints, at: int, pattern: Ints, bound: Ints) -> bool:
+    if stock.answers[tree[SORT, at]] != pattern[-1, 1]:
+        return False
+    for variable in range(len(bound)):
+        bound[variable] = -1
+    for place in range(len(pattern)):
+        kind, which = pattern[place, 0], pattern[place, 1]
+        if kind == words.END:
+            break
+        node, end = tree[NODE, at], at + 1
+        if kind == words.CONNECTIVE:
+            if ~node != which:
+                return False
+        else:
+            if kind == words.SUBTREE:
+                end = tree[END, at]
+            elif (node >= 0) != (kind == words.ATOM) or (node < 0 and stock.arity[~node] != 2):
+                return False
+            if bound[which] < 0:
+                bound[which] = at
+            # No whole tree begins another, so comparing this one's length suffices.
+            for offset in range(end - at):
+                if tree[NODE, bound[which] + offset] != tree[NODE, at + offset]:
+                    return False
+        at = end
+    return True
+
+
+@step
+def _append(
+    stock: Stock, old: Ints, start: int, stop: int, negate: bool, new: Ints, size: int
+) -> int:
+    """Copy some nodes, negated by De Morgan's laws if asked. Returns -1 if that cannot be done."""
+    if size < 0 or size + stop - start + len(words.VARIABLES) + 4 >= MAX_NODES:
+        return -1
+    plain_until = start if negate else stop
+    for at in range(start, stop):
+        node = old[NODE, at]
+        if at >= plain_until:
+            if node == ~AND or node == ~OR:
+                node = ~(AND + OR - ~node)
+            elif node >= 0 and stock.opposite[node] >= 0:
+                node = stock.opposite[node]
+            else:
+                plain_until = old[END, at]
+                if node == ~NOT:
+                    continue
+                if size + stop - at + len(words.VARIABLES) + 5 >= MAX_NODES:
+                    return -1
+                new[NODE, size], new[HOLE, size] = ~NOT, 0
+                size += 1
+        new[NODE, size], new[HOLE, size] = node, 0
+        size += 1
+    return size
+
+
+@step
+def rewrite(stock: Stock, old: Ints, at: int, result: Ints, bench: Bench, new: Ints) -> int:
+    """Write the tree with the match at `at` replaced, and return its size or -1."""
+    size = 0
+    for place in range(-1, len(result)):
+        kind, which = (words.SUBTREE, 0) if place < 0 else (result[place, 0], result[place, 1])
+        node, hole, start, stop = 0, 0, 0, -1
+        if place < 0:
+            stop = at
+        elif kind == words.END:
+            start, stop = old[END, at], old[END, 0]
+        elif kind == words.CONNECTIVE:
+            node = ~which
+        elif kind == words.SOME_CONNECTIVE:
+            node = old[NODE, bench.bound[which]]
+        elif kind == words.ANY_CONNECTIVE:
+            if not len(stock.binary_ops):
+                return -1
+            node = ~stock.binary_ops[draw(bench.random, len(stock.binary_ops))]
+        elif kind == words.RANDOM:
+            node = stock.order[draw(bench.random, len(stock.order))]
+        elif words.YES <= kind <= words.LEAF:
+            node, hole = TRUE if kind == words.YES else FALSE, kind
+        else:
+            start = draw(bench.random, old[END, 0]) if kind == words.COPY else bench.bound[which]
+            stop = old[END, start]
+        if stop >= 0:
+            size = _append(stock, old, start, stop, kind == words.NEGATED, new, size)
+        else:
+            new[NODE, size], new[HOLE, size] = node, hole
+            size += 1
+        if size < 0 or kind == words.END:
+            break
+    return size

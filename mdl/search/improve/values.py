@@ -1,0 +1,228 @@
+"""New numeric atoms: a beam search over arithmetic, and the best thresholds of what it finds."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from mdl.coding.decimals import ANY_DECIMAL
+from mdl.coding.sorts import Columns, Option, Sort, Terminal
+from mdl.coding.thresholds import threshold_code
+from mdl.language.evaluate import evaluate
+from mdl.language.program import Argument, Program, column_of
+from mdl.search.bank.bank import Bank
+from mdl.search.budget import Steps
+from mdl.search.formula import replace_at
+from mdl.search.improve.need import Need
+from mdl.search.improve.screen import Candidate, Scored, Screen
+from mdl.search.ladder import CUTS, Ladder
+from mdl.search.task import Task
+
+_NUMERIC = ("number", "whole", "date")
+_PAIR_OPS = ("greater", "less_equal", "equal")
+_MAX_FILLERS = 40
+_MAX_CONSTANTS = 16
+_FINE_CUTS = 20_000
+
+
+class ValueSearch:
+    def __init__(self, task: Task, bank: Bank, tests: list[Option]) -> None:
+        self._task = task
+        self._code = task.code
+        self._bank = bank
+        ops = [*CUTS, "equals", "differs"]
+        self._tests = [o for o in tests if o.op in ops and task.code.grammar.is_built_in(o.op)]
+        self._ops = {option.op for option in tests if task.code.grammar.is_built_in(option.op)}
+        self._columns: dict[Argument, int] = {}
+        computed = []
+        for option in self._tests:
+            operand = option.slots[0]
+            if isinstance(operand, Columns) and option.op in CUTS:
+                width = operand.code.longest
+                self._columns.update(dict.fromkeys(operand.code.values(width), width))
+            elif isinstance(operand, Sort) and operand.kind in _NUMERIC:
+                computed.append(operand)
+        self._sort = min(computed, key=lambda sort: sort.kind != "number", default=None)
+        self._stocked = False
+        self._constants = cache(self._cheap_constants)
+
+    def invent(self, need: Need, breadth: int) -> Steps[list[Program]]:
+        """`breadth` is about how many expressions to try."""
+        if not self._stocked:
+            yield from self._stock_fillers()
+        screen = Screen(self._task, need)
+        columns = list(self._columns.items())
+        if len(columns) > 4 * breadth:
+            columns = [columns[at] for at in need.random.permutation(len(columns))[: 4 * breadth]]
+        beam = yield from screen.rank((bits, arg, screen.value(arg)) for arg, bits in columns)
+        chosen = [scored.operand for scored in beam[:3]]
+        hinted = need.hint.args[0] if need.hint and need.hint.op in CUTS else None
+        if need.hint and need.hint.op in _PAIR_OPS and self._sort:
+            hinted = Program("subtract", need.hint.args)
+        chosen += [hinted] if hinted else []
+        if self._sort:
+            found = yield from self._search(screen, need, beam, hinted, breadth)
+            chosen += [scored.operand for scored in found[:3]]
+        atoms = []
+        for operand in dict.fromkeys(chosen):
+            atoms += self._atoms(operand, need)
+            yield 400_000 + 200 * need.layout.rows.count
+        return atoms
+
+    def _stock_fillers(self) -> Steps[None]:
+        """Have the bank hold the few shortest values of each sort that arithmetic can take."""
+        self._stocked = True
+        for sort in self._bank.shelves if self._sort else ():
+            if sort.kind in (*_NUMERIC, "text", "string"):
+                least = self._code.least(sort)
+                for bits in range(least, least + 10):
+                    if len(self._bank.shelves[sort]) < _MAX_FILLERS // 4:
+                        try:
+                            yield from self._bank.build(sort, bits)
+                        except MemoryError:
+                            return
+
+    def _search(
+        self,
+        screen: Screen,
+        need: Need,
+        columns: list[Scored],
+        hinted: Argument | None,
+        breadth: int,
+    ) -> Steps[list[Scored]]:
+        assert self._sort
+        shelf, random = self._bank.shelves[self._sort], need.random
+        entries = random.permutation(shelf.complete_size)[: breadth // 8].tolist()
+        lengths = shelf.bits
+        seeds = ((int(lengths[at]), shelf.program(at)) for at in entries)
+        found = yield from screen.rank((bits, seed, screen.value(seed)) for bits, seed in seeds)
+        fillers = self._fillers(screen, [scored.operand for scored in columns], random)
+        beam = sorted([*columns, *found], key=lambda scored: scored.cost)
+        # Some parents are random: a product can tell much where neither factor tells anything.
+        for share in (0.45, 0.3, 0.25):
+            parents = [hinted] if hinted else []
+            for best, any_one in zip(beam, random.permutation(len(beam)).tolist(), strict=True):
+                parents += [best.operand, beam[any_one].operand][: 1 + (len(parents) % 3 == 1)]
+            offspring = (child for p in parents for child in self._children(p, screen, fillers))
+            beam = yield from screen.rank(islice(offspring, int(share * breadth)))
+            if share == 0.45:
+                blind = (beam[at].operand for at in random.permutation(len(beam)))
+                residues = (c for p in blind for c in self._children(p, screen, None))
+                found += yield from screen.rank(islice(residues, breadth // 5))
+            found += beam
+            hinted = None
+        return sorted(found, key=lambda scored: scored.cost)
+
+    def _fillers(
+        self, screen: Screen, ranked: list[Argument], random: np.random.Generator
+    ) -> dict[Sort, list[Candidate]]:
+        """For each sort, the values that may join an expression: the most telling, and others."""
+        rank = {operand: place for place, operand in enumerate(ranked[: _MAX_FILLERS // 2])}
+        fillers = {}
+        for sort, shelf in self._bank.shelves.items():
+            if sort.kind != "truth" and sort.kind != "label" and not sort.computed:
+                lengths = shelf.bits
+                entries = [
+                    at
+                    for at in random.permutation(len(lengths)).tolist()
+                    if lengths[at] <= lengths[0] + 4
+                ]
+                entries.sort(key=lambda at, shelf=shelf: shelf.program(at) not in rank)  # type: ignore[misc]
+                fillers[sort] = [
+                    (int(lengths[at]), shelf.program(at), screen.value(shelf.program(at)))
+                    for at in entries[:_MAX_FILLERS]
+                ]
+        return fillers
+
+    def _children(
+        self,
+        parent: Argument,
+        screen: Screen,
+        fillers: dict[Sort, list[Candidate]] | None,
+    ) -> Iterator[Candidate]:
+        """The parent with one part wrapped in one more operator; without `fillers`, in a `mod`."""
+        assert self._sort
+        if not isinstance(parent, Program):
+            return
+        whole_bits = self._code.bits(parent, self._sort) or self._columns.get(parent, 0) + 1
+        parts = [((), parent)]
+        for path, part in parts:
+            if fillers is not None:
+                parts += [
+                    ((*path, at), a) for at, a in enumerate(part.args) if isinstance(a, Program)
+                ]
+            for option in self._code.options[self._sort]:
+                for args, values, bits in self._wrappings(option, part, screen, fillers):
+                    node = Program(option.op, args)
+                    child = replace_at(parent, path, node)
+                    if screen.is_new(child):
+                        value = self._code.grammar.primitives[option.op].function(*values)
+                        yield whole_bits + bits, child, screen.value_with(parent, path, value)
+
+    def _wrappings(
+        self,
+        option: Option,
+        part: Program,
+        screen: Screen,
+        fillers: dict[Sort, list[Candidate]] | None,
+    ) -> Iterator[tuple[tuple[Argument, ...], tuple[Any, ...], int]]:
+        if fillers is None and option.op != "mod":
+            return
+        slots = option.slots
+        for place, slot in enumerate(slots[: 1 if option.op in ("add", "multiply") else 2]):
+            if len(slots) > 2 or not isinstance(slot, Sort) or slot.kind not in _NUMERIC:
+                continue
+            if self._code.bits(part, slot) is None:
+                continue
+            own = screen.value(part)
+            if len(slots) == 1:
+                yield (part,), (own,), option.bits
+                continue
+            other, order = slots[1 - place], slice(None, None, 1 - 2 * place)
+            if isinstance(other, Terminal) and other.anchor is None:
+                joiners = self._constants(other)[: None if fillers else 6]
+            else:
+                joiners = (fillers or {}).get(other, []) if isinstance(other, Sort) else []
+            for bits, arg, value in joiners:
+                yield (part, arg)[order], (own, value)[order], option.bits + bits
+
+    def _cheap_constants(self, slot: Terminal) -> list[Candidate]:
+        code = self._code.constants(slot, None)
+        listed = ((bits, value) for bits in range(16) for value in code.values(bits))
+        useful = ((bits, value) for bits, value in listed if value not in (0, 1))
+        rows = self._task.layout.rows
+        return [
+            (bits, value, evaluate(value, rows, self._code.grammar))
+            for bits, value in islice(useful, _MAX_CONSTANTS)
+        ]
+
+    def _atoms(self, operand: Argument, need: Need) -> list[Program]:
+        """The best few tests of one value. The pool turns away those that the grammar lacks."""
+        name = column_of(operand)
+        column = None if name is None else self._code.schema.column(name)
+        values = evaluate(operand, need.layout.rows, self._code.grammar)
+        code = threshold_code(column) if column else ANY_DECIMAL
+        ladder = Ladder(
+            values, code, False, 26 if column is None or len(values) > _FINE_CUTS else 40
+        )
+        place = np.full(len(values), len(values))
+        place[ladder.order] = np.arange(len(ladder.order))
+        rung = np.searchsorted(ladder.below, place[need.slots], side="right")
+        below = np.cumsum(need.counts_by(rung, len(ladder.below) + 1), axis=0)[:-1]
+        cuts = np.array(need.best_of(below, ladder.bits, 3), dtype=np.int64)
+        threshold = ladder.thresholds(cuts, column is not None and column.kind == "date")
+        ops = [op for op in CUTS if op in self._ops and not CUTS[op].strict]
+        atoms = [Program(op, (operand, threshold(at))) for at in range(len(cuts)) for op in ops]
+
+        held, groups = np.unique(values[need.slots], return_inverse=True)
+        for at in need.best_of(need.counts_by(groups, len(held)), 0, 2):
+            if held[at].is_integer() and abs(held[at]) < 1 << 53:
+                atoms += [
+                    Program(op, (operand, Decimal(int(held[at])))) for op in ("equals", "differs")
+                ]
+        if isinstance(operand, Program) and operand.op in ("subtract", "divide"):
+            atoms += [Program(op, operand.args[::way]) for op in _PAIR_OPS for way in (1, -1)]
+        return [atom for atom in atoms if atom.op in self._ops]

@@ -1,0 +1,102 @@
+"""New atoms on categories and text: sets of categories, and telling pieces of text."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from math import comb, log2
+
+import numpy as np
+
+from mdl.coding.sorts import Columns, Option
+from mdl.data.table import Words
+from mdl.language.program import Argument, Program, column_of
+from mdl.search.budget import Steps
+from mdl.search.improve.need import Need
+
+_MAX_COLUMNS = 24
+_MAX_CATEGORIES = 200
+_MAX_PIECE = 8
+_MAX_SCANNED = 80
+_PIECES_PER_NEED = 60_000
+
+_PIECES: dict[str, Callable[[str], Iterable[str]]] = {
+    "starts_with": lambda text: (text[:size] for size in range(1, 2 * _MAX_PIECE)),
+    "ends_with": lambda text: (text[-size:] for size in range(1, 2 * _MAX_PIECE)),
+    "contains": lambda text: (
+        text[start : start + size]
+        for start in range(min(len(text), _MAX_SCANNED))
+        for size in range(1, _MAX_PIECE)
+    ),
+    "equals": lambda text: (text,),
+}
+
+
+def invent_on_words(need: Need, tests: list[Option]) -> Steps[list[Program]]:
+    """`tests` are built-in options. Each call looks at a random few of a wide table's columns."""
+    ways = [
+        (option.op, operand)
+        for option in tests
+        if option.op in (*_PIECES, "one_of") and isinstance(columns := option.slots[0], Columns)
+        for operand in columns.code.values(columns.code.longest)
+        if option.op == "one_of" or _is_text(need, operand)
+    ]
+    ways = list(dict.fromkeys(ways))
+    atoms: list[Program] = []
+    for at in need.random.permutation(len(ways))[:_MAX_COLUMNS]:
+        op, operand = ways[at]
+        found, work = (_sets if op == "one_of" else _pieces)(need, op, operand)
+        atoms += found
+        yield work
+    return atoms
+
+
+def _is_text(need: Need, operand: Argument) -> bool:
+    cells = need.layout.rows.cells[str(column_of(operand))]
+    return isinstance(cells, Words) and len(cells.values) > 16
+
+
+def _sets(need: Need, op: str, operand: Argument) -> tuple[list[Program], int]:
+    """The best set for one class is a prefix of the categories, in order of that class's share."""
+    cells, work = need.layout.rows.cells[str(column_of(operand))], 100_000 + 30 * len(need.slots)
+    raw = cells.codes if isinstance(cells, Words) else np.nan_to_num(cells, nan=-np.inf)
+    held, groups = np.unique(raw[need.slots], return_inverse=True)
+    if not 3 <= len(held) <= (_MAX_CATEGORIES if isinstance(cells, Words) else 16):
+        return [], work
+    counts = need.counts_by(groups, len(held))
+    shares = counts[:, need.random.integers(need.class_count)] / counts.sum(axis=1)
+    sizes = range(2, len(held))
+    bits = np.array([round(size / 2 + log2(comb(len(held), size)), 2) for size in sizes])
+    atoms = []
+    for sign in (1, -1):
+        order = np.lexsort((-counts.sum(axis=1), sign * shares))
+        order = order[held[order] >= (0 if isinstance(cells, Words) else -(1 << 53))]
+        inside = np.cumsum(counts[order], axis=0)[1 : len(held) - 1]
+        for at in need.best_of(inside, bits[: len(inside)], 1):
+            members = np.sort(held[order[: at + 2]]).tolist()
+            named = (
+                cells.values[m] if isinstance(cells, Words) else Decimal(int(m)) for m in members
+            )
+            atoms.append(Program(op, (operand, tuple(named))))
+    return atoms, work + 700_000
+
+
+def _pieces(need: Need, op: str, operand: Argument) -> tuple[list[Program], int]:
+    cells = need.layout.rows.cells[str(column_of(operand))]
+    assert isinstance(cells, Words)
+    counts: dict[str, list[float]] = defaultdict(lambda: [0.0] * need.class_count)
+    sample, seen, rows = need.random.permutation(need.sample), 0, 0
+    for code, label in zip(cells.codes[need.slots[sample]], need.classes[sample], strict=True):
+        pieces = dict.fromkeys(_PIECES[op](cells.values[code])) if code >= 0 else {}
+        for piece in pieces:
+            counts[piece][label] += 1
+        seen, rows = seen + len(pieces), rows + 1
+        if seen > _PIECES_PER_NEED:
+            break
+    common = [piece for piece, row in counts.items() if sum(row) > 1 or op == "equals"]
+    # The sample's counts stand for the whole need's, class by class.
+    drawn = np.bincount(need.classes[sample[:rows]], minlength=need.class_count)
+    inside = np.array([counts[piece] for piece in common]).reshape(-1, need.class_count)
+    best = need.best_of(
+        inside * need.totals / np.maximum(drawn, 1), 4 * np.array([*map(len, common)]), 4
+    )
+    return [Program(op, (operand, common[at])) for at in best], 1_000_000 + 1500 * seen

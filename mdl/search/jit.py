@@ -1,0 +1,106 @@
+"""How kernels are compiled, and the few machine instructions that they share."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+Bits: TypeAlias = NDArray[np.uint64]
+"""A set of rows, packed 64 to a word; or a matrix with one such set to a row."""
+Ints: TypeAlias = NDArray[np.int64]
+
+ZERO, ONE, FULL = np.uint64(0), np.uint64(1), ~np.uint64(0)
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use and cache on disk.
+
+    Kernels allocate nothing, so reference counting is off; it would cost more than the work of
+    the small ones.
+    """
+    options = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+    try:
+        return cast(_Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        return cast(_Function, numba.njit(**options)(function))
+
+
+def step(function: _Function) -> _Function:
+    """A part of a kernel. Python cannot call it, which saves compiling a wrapper."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    compiled = numba.njit(error_model="numpy", _nrt=False, **options)(function)
+    # Left alone, numba compiles a step again for each literal number that it is called with.
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda args, kws: resolve(tuple(map(types.unliteral, args)), kws)
+    return cast(_Function, compiled)
+
+
+def spliced(function: _Function) -> _Function:
+    """A step that returns part of an array, which only works as part of its caller."""
+    return cast(_Function, numba.njit(inline="always")(function))
+
+
+def _instruction(result: Any, generate: Callable[..., Any]) -> Callable[..., Any]:
+    def typed(_context: Any, word: Any, mask: Any) -> Any:
+        signature = result(numba.uint64, numba.uint64)
+        return signature, lambda context, builder, _, args: generate(context, builder, *args)
+
+    return cast(Callable[..., Any], intrinsic(typed))
+
+
+def _has_pext(context: Any) -> bool:
+    return "+bmi2" in context.codegen().magic_tuple()[2]
+
+
+def _pext(context: Any, builder: Any, word: Any, mask: Any) -> Any:
+    if not _has_pext(context):
+        return builder.and_(word, mask)
+    shape = ir.FunctionType(word.type, [word.type] * 2)
+    return builder.call(
+        builder.module.declare_intrinsic("llvm.x86.bmi.pext.64", (), shape), [word, mask]
+    )
+
+
+common = _instruction(numba.int64, lambda _, builder, a, b: builder.ctpop(builder.and_(a, b)))
+"""The number of bits that two words share. Loops over it vectorise."""
+
+squeeze = _instruction(numba.uint64, _pext)
+"""The bits of a word under a mask, moved to the low end where the processor can do that."""
+
+squeezed_width = _instruction(
+    numba.int64,
+    lambda context, builder, _, mask: builder.ctpop(mask) if _has_pext(context) else mask.type(64),
+)
+"""How many low bits the result of `squeeze` takes."""
+
+
+@step
+def weigh(first: Bits, second: Bits, weight: Ints) -> int:
+    """The weight of the rows that two sets share."""
+    total = 0
+    for word in range(len(weight)):
+        # Factors of 32 bits multiply in one vector instruction.
+        total += common(first[word], second[word]) * (weight[word] & 0xFFFFFFFF)
+    return total
+
+
+@step
+def mix(word: Any) -> Any:
+    """A bijection of words in which each output bit depends on every input bit (SplitMix64)."""
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@step
+def draw(state: Bits, below: int) -> Any:
+    """A random whole number from 0 up to, and not including, `below`."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    return (np.int64(mix(state[0]) >> np.uint64(33)) * below) >> 31

@@ -1,0 +1,186 @@
+"""The cuts of one numeric value: for each way to split its rows, the cheapest threshold."""
+
+from collections.abc import Callable, Iterable
+from datetime import date
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdl.coding.decimals import DecimalCode
+from mdl.coding.thresholds import ThresholdCode, threshold_code
+from mdl.data.table import Words
+from mdl.language.tokens import EXACT
+from mdl.search.jit import ONE, Bits, Ints, kernel, step
+from mdl.search.layout import pack
+from mdl.search.task import NEVER, Task
+
+CutCode: TypeAlias = ThresholdCode | DecimalCode
+
+
+class Comparison(NamedTuple):
+    upward: bool
+    """Whether the rows above the cut pass."""
+    strict: bool
+    """Whether a value on the threshold counts as above it."""
+
+
+CUTS = {
+    "above": Comparison(True, False),
+    "at_most": Comparison(False, False),
+    "at_least": Comparison(True, True),
+    "below": Comparison(False, True),
+}
+
+# A whole number below 2^53 and one of these make the same float as the decimal itself does.
+_POWERS = np.array([float(10**exponent) for exponent in range(23)])
+
+_FIRST_LIMIT = 16
+
+
+class Ladder:
+    """The cuts of up to `limit` bits, in rising order of threshold."""
+
+    def __init__(self, values: NDArray[Any], code: CutCode, strict: bool, limit: int) -> None:
+        self.limit = limit
+        present = ~np.isnan(values)
+        self.present = pack(present)
+        self.order = np.argsort(values)[: np.count_nonzero(present)].astype(np.int32)
+        ordered = values[self.order]
+        starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
+        distinct = np.nextafter(ordered[starts], np.inf) if strict else ordered[starts]
+        edges = np.concatenate(([-np.inf], distinct, [np.inf]))
+
+        found = np.full((len(edges) - 1, 3), NEVER, dtype=np.int64)
+        runs, sure = _exact_runs(code)
+        _first_in_each_gap(edges, runs, limit, _POWERS, found)
+        self._exact: dict[int, Decimal] = {}
+        for gap in np.flatnonzero(found[:, 0] == NEVER) if limit > sure else ():
+            if cut := cheapest_cut(code, edges[gap], edges[gap + 1]):
+                found[gap, :2] = cut[0], gap
+                found[gap, 2] = NEVER
+                self._exact[gap] = cut[1]
+        kept = np.flatnonzero(found[:, 0] <= min(limit, NEVER - 1))
+        self.complete = limit >= NEVER or len(kept) == len(found)
+        self._found = found[kept]
+        self.bits: Ints = self._found[:, 0]
+        self.below: Ints = np.append(starts, len(ordered))[kept]
+        """For each cut, how many of the rows in `order` lie below it."""
+        self.lengths = set(np.unique(self.bits).tolist())
+
+    def thresholds(self, cuts: Ints, is_date: bool) -> Callable[[int], Decimal | date]:
+        """The threshold of each of some cuts, on demand, without keeping the ladder alive."""
+        found, exact = self._found[cuts], self._exact
+
+        def threshold(index: int) -> Decimal | date:
+            _, digits, exponent = found[index].tolist()
+            value = exact[digits] if exponent == NEVER else Decimal(digits).scaleb(exponent, EXACT)
+            return date.fromordinal(int(value)) if is_date else value
+
+        return threshold
+
+    def sets(self, cuts: Ints, upward: bool) -> Bits:
+        """The rows that pass each of some cuts, which must rise."""
+        sets = np.empty((len(cuts), len(self.present)), dtype=np.uint64)
+        running = self.present.copy() if upward else np.zeros_like(self.present)
+        _climb(self.order, self.below[cuts], running, sets)
+        return sets
+
+
+class ColumnLadders:
+    """The ladders of the table's own columns, each as long as has been needed."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._ladders: dict[tuple[str, bool], Ladder] = {}
+
+    def get(self, name: str, strict: bool, bits: int) -> tuple[Ladder, int]:
+        """A ladder with every cut of up to `bits`, and the work that it took."""
+        ladder = self._ladders.get((name, strict))
+        if ladder and (bits <= ladder.limit or ladder.complete):
+            return ladder, 0
+        values = self._task.layout.rows.cells[name]
+        assert not isinstance(values, Words)
+        limit = _FIRST_LIMIT if bits <= _FIRST_LIMIT else NEVER
+        code = threshold_code(self._task.code.schema.column(name))
+        ladder = self._ladders[name, strict] = Ladder(values, code, strict, limit)
+        return ladder, 500_000 + 150 * len(values)
+
+    def longest(self, names: Iterable[str], strict: bool) -> int:
+        """The dearest cut of these columns, or NEVER while some cuts are not known."""
+        longest = 0
+        for name in names:
+            ladder = self._ladders.get((name, strict))
+            if not ladder or not ladder.complete:
+                return NEVER
+            longest = max(longest, *ladder.lengths, 0)
+        return longest
+
+
+def cheapest_cut(code: CutCode, low: float, high: float) -> tuple[int, Decimal] | None:
+    """The bits and value of the cheapest threshold t with low <= t < high as floats."""
+    ends = (Decimal(repr(float(np.clip(end, -1e308, 1e308)))) for end in (low, high))
+    found = _cached_cheapest(code, *ends)
+    return found if found and low <= float(found[1]) < high else None
+
+
+@lru_cache(maxsize=4096)
+def _cached_cheapest(code: CutCode, low: Decimal, high: Decimal) -> tuple[int, Decimal] | None:
+    return code.cheapest(low, high) if low < high else None
+
+
+@lru_cache(maxsize=1024)
+def _exact_runs(code: CutCode) -> tuple[Ints, int]:
+    """The runs that floats hold exactly, and the length up to which no other threshold exists."""
+    rows, sure = [], 0
+    for bits, run in code.runs:
+        sure = bits - 1
+        if abs(run.exponent) >= len(_POWERS) or max(-run.start, run.stop) >= 1 << 50:
+            break
+        rows.append((bits, run.exponent, sum(1 << d for d in run.digits), run.start, run.stop))
+    return np.array(rows, dtype=np.int64).reshape(-1, 5), sure
+
+
+@step
+def _gap_of(edges: NDArray[np.float64], value: float) -> int:
+    low, high = 0, len(edges) - 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if edges[middle] <= value:
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _first_in_each_gap(
+    edges: NDArray[np.float64], runs: Ints, limit: int, powers: NDArray[np.float64], found: Ints
+) -> None:
+    open_gaps = len(found)
+    for run in range(len(runs)):
+        bits, exponent, digits = runs[run, 0], runs[run, 1], runs[run, 2]
+        k, stop, power = runs[run, 3], runs[run, 4], powers[abs(exponent)]
+        while k < stop and open_gaps and bits <= limit:
+            if digits >> (k % 10) & 1:
+                gap = _gap_of(edges, k / power if exponent < 0 else k * power)
+                if found[gap, 0] == NEVER:
+                    found[gap, 0], found[gap, 1], found[gap, 2] = bits, k, exponent
+                    open_gaps -= 1
+                # Skip to just before the next gap; two short, for the rounding of this estimate.
+                ahead = edges[gap + 1] * power if exponent < 0 else edges[gap + 1] / power
+                k = max(k, int(min(ahead, float(stop + 2))) - 2)
+            k += 1
+
+
+@kernel
+def _climb(order: NDArray[np.int32], below: Ints, running: Bits, sets: Bits) -> None:
+    passed = 0
+    for cut in range(len(below)):
+        for row in order[passed : below[cut]]:
+            running[row >> 6] ^= ONE << np.uint64(row & 63)
+        passed = below[cut]
+        for word in range(len(running)):
+            sets[cut, word] = running[word]
