@@ -196,7 +196,8 @@ def _search(
 
     if (limit := settings.time_limit) is not None:
         # The limit also covers the work before the search and the audit after it.
-        overhead = monotonic() - began + table.rows.count * _AUDIT_SECONDS_PER_ROW
+        audit = table.rows.count * _AUDIT_SECONDS_PER_ROW * (2 if settings.class_weight else 1)
+        overhead = monotonic() - began + audit
         settings = replace(settings, time_limit=max(limit - overhead, limit / 4))
     return search(table, code, settings, Watchers(progress, compiling))
 

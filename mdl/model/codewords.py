@@ -1,6 +1,7 @@
 """The code and the enumerator, each in one call from a schema."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from bitarray import bitarray
@@ -11,6 +12,8 @@ from mdl.data.schema import Schema
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
 
+_code = lru_cache(maxsize=8)(Code)
+
 
 def encode(
     program: Program | str, schema: Schema, grammar: Grammar | str | Path = "classifier"
@@ -18,25 +21,25 @@ def encode(
     """The codeword of a program, or of its text."""
     grammar = Grammar.load(grammar)
     tree = grammar.parse(program) if isinstance(program, str) else program
-    return Code(grammar, schema).encode(tree)
+    return _code(grammar, schema).encode(tree)
 
 
 def decode(
     bits: bitarray | str, schema: Schema, grammar: Grammar | str | Path = "classifier"
 ) -> Program:
     """The program whose codeword is exactly `bits`."""
-    return Code(Grammar.load(grammar), schema).decode(bits)
+    return _code(Grammar.load(grammar), schema).decode(bits)
 
 
 def enumerate_programs(
     schema: Schema, max_bits: int, grammar: Grammar | str | Path = "classifier"
 ) -> Iterator[Program]:
     """Every program of up to `max_bits` bits, shortest first."""
-    return census.enumerate_programs(Code(Grammar.load(grammar), schema), max_bits)
+    return census.enumerate_programs(_code(Grammar.load(grammar), schema), max_bits)
 
 
 def count_programs(
     schema: Schema, max_bits: int, grammar: Grammar | str | Path = "classifier"
 ) -> dict[int, int]:
     """The number of programs of each length, found without listing them. `kraft_sum` takes it."""
-    return census.count_programs(Code(Grammar.load(grammar), schema), max_bits)
+    return census.count_programs(_code(Grammar.load(grammar), schema), max_bits)

@@ -9,6 +9,7 @@ from mdl.data.schema import Schema
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
 from mdl.model.scoring import Score
+from mdl.search.objectives import OBJECTIVES
 from mdl.search.settings import Stopped
 
 
@@ -124,4 +125,5 @@ class Result:
     def picks(self) -> dict[str, FrontierPoint]:
         """Each objective's point. An objective for which no program competes is absent."""
         at = {point.bits: point for point in self.frontier}
-        return {name: at[choice.score.bits] for name, choice in self.choices.items()}
+        names = (name for name in OBJECTIVES if name in self.choices)
+        return {name: at[self.choices[name].score.bits] for name in names}
