@@ -1,0 +1,119 @@
+import pickle
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import mdl
+from mdl.model import Choice, FrontierPoint, Line, layout, percent_up
+
+NESTED = 'if x > 9 then if x > 29 then "c" else "b" else if x > 4 then "b" else "a"'
+
+
+@pytest.fixture
+def model():
+    """A nested program on 40 rows; it misses the five "a" from 5 to 9."""
+    table = mdl.data.table_from({"x": range(40)}, ["a"] * 10 + ["b"] * 20 + ["c"] * 10)
+    record = mdl.score(NESTED, table)
+    return mdl.Model(
+        grammar=mdl.Grammar.load("classifier"),
+        schema=table.schema,
+        objective="two-part",
+        choices={"two-part": Choice(record, 70.0, False, 12.345678)},
+        frontier=(FrontierPoint(3, 20, '"b"', 0.5), FrontierPoint(record.bits, 5, NESTED, 0.125)),
+        proved_bits=9,
+        stopped="time",
+    )
+
+
+def test_printed_program_is_indented_and_parses_back(model):
+    printed = str(model).split("\n\n")[0]
+    assert printed.splitlines() == [
+        "if x > 9 then",
+        '    if x > 29 then "c"    10 rows, 0 wrong',
+        '    else "b"              20 rows, 0 wrong',
+        'else if x > 4 then "b"     5 rows, 5 wrong',
+        'else "a"                   5 rows, 0 wrong',
+    ]
+    assert model.grammar.parse(re.sub(r"\d+ rows, \d+ wrong", "", printed)) == model.tree
+
+
+def test_layout_follows_a_grammars_own_keywords():
+    grammar = mdl.Grammar("""
+        ?start: tree
+        ?tree: LABEL -> label | "when" test "?" tree ":" tree "end" -> if_
+        test: COLUMN ">" THRESHOLD -> above
+    """)
+    program = grammar.parse('when x > 1 ? "a" : when x > 0 ? "a" : "a" end end')
+    assert layout(program, grammar) == [
+        Line('when x > 1 ? "a"', 0),
+        Line(': when x > 0 ? "a"', 1),
+        Line(': "a" end end', 2),
+    ]
+
+
+def test_claims_appear_only_when_proved(model):
+    assert "No proof that this is best: the search ran out of time" in str(model)
+    assert "none is below 12.345\n" in str(model)
+    assert "of up to 9 bits" in str(model)
+    assert not re.search("optimal|shortest", str(model))
+    proved = {"two-part": model.choices["two-part"]._replace(optimal=True)}
+    assert "Proved optimal: no program has" in str(replace(model, choices=proved))
+    assert "no program within the caps has" in str(replace(model, choices=proved, max_depth=2))
+
+
+def test_bounds_are_rounded_up():
+    assert [*map(percent_up, (0.21301, 0.25, 0.99991, 1e-9))] == [
+        "21.4%",
+        "25.0%",
+        "100.0%",
+        "0.1%",
+    ]
+
+
+def test_a_long_frontier_is_thinned_around_its_picks(model):
+    longer = [FrontierPoint(model.bits + n, 4, "", 0.1) for n in range(1, 300)]
+    text = str(replace(model, frontier=(*model.frontier, *longer), proved_bits=200))
+    table = text.split("\n\n")[-1].splitlines()
+    assert len(table) == 15
+    assert table[2].split() == [str(model.bits), "5", "two-part", "<"]
+    assert "14 of 301 points" in table[0]
+    assert "than the full frontier shows" in text
+
+
+def test_probabilities_are_smoothed_branch_counts(model):
+    expected = [[6 / 8, 1 / 8, 1 / 8], [1 / 23, 21 / 23, 1 / 23], [1 / 13, 1 / 13, 11 / 13]]
+    assert model.predict_proba({"x": [0, 15, 35]}) == pytest.approx(np.array(expected))
+    assert model.predict_proba({"x": []}).shape == (0, 3)
+
+
+def test_weights_shift_probabilities_without_adding_evidence(steps):
+    model = mdl.learn(*steps, class_weight={1: 3}, max_bits=3)
+    assert model.predict_proba({"x": [0]})[0] == pytest.approx([11 / 42, 31 / 42])
+
+
+def test_notebook_html_escapes_the_users_text(steps):
+    X, y = steps
+    html = mdl.shortest(X, [("<b>", "&")[label] for label in y], effort=0.02)._repr_html_()
+    assert "&lt;b&gt;" in html
+    assert "<b>" not in html
+
+
+@pytest.mark.parametrize(
+    ("pair", "kind"), [((3, 10), "i"), ((False, True), "b"), ((0.5, 2.0), "f"), (("1", "x"), "O")]
+)
+def test_labels_keep_their_type_through_files_and_pickles(steps, tmp_path, pair, kind):
+    X, y = steps[0], [pair[label] for label in steps[1]]
+    model = mdl.shortest(X, y, effort=0.02, output=tmp_path / "model.json")
+    for copy in (model, mdl.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
+        assert copy.predict(X).tolist() == y
+        assert copy.predict(X).dtype.kind == kind
+        assert [copy.labels[at] for at in copy.predict_proba(X).argmax(axis=1)] == y
+
+
+def test_choosing_what_is_not_there(model):
+    with pytest.raises(mdl.NoConsistentProgram):
+        model.choose("consistent")
+    with pytest.raises(mdl.MdlError, match="did you mean 'two-part'"):
+        model.choose("twopart")

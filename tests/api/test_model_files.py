@@ -1,0 +1,84 @@
+import errno
+import json
+import os
+
+import pytest
+
+import mdl
+from mdl.errors import ModelError
+from mdl.model import storage, write_text
+
+
+@pytest.fixture
+def saved(penguin_model, tmp_path):
+    penguin_model.save(tmp_path / "model.json")
+    return tmp_path / "model.json"
+
+
+def test_every_pick_survives_the_file(penguin_model, saved):
+    loaded = mdl.load(saved)
+    assert loaded.frontier == penguin_model.frontier
+    assert loaded.choices == penguin_model.choices
+    for name in loaded.picks:
+        assert str(loaded.choose(name)) == str(penguin_model.choose(name))
+
+
+def test_reformatting_is_no_damage(penguin_model, saved):
+    saved.write_text(json.dumps(json.loads(saved.read_text()), indent=3, sort_keys=True))
+    assert str(mdl.load(saved)) == str(penguin_model)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[: len(text) // 2], "not valid JSON"),
+        (lambda text: "", "not valid JSON"),
+        (lambda text: "[" * 100_000, "not valid JSON"),
+        (lambda text: "[1]", "no model file"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2"),
+        (lambda text: text.replace('"delta": 0.05', '"delta": 0.5'), "checksum"),
+    ],
+)
+def test_a_damaged_file_is_refused(saved, damage, message):
+    saved.write_text(damage(saved.read_text()))
+    with pytest.raises(ModelError, match=message):
+        mdl.load(saved)
+
+
+def test_a_codeword_from_another_code_is_refused(saved):
+    content = json.loads(saved.read_text())
+    del content["checksum"]
+    content["choices"]["linear"]["code"] += "0"
+    saved.write_text(json.dumps(content | {"checksum": storage._checksum(content)}))
+    with pytest.raises(ModelError, match="does not match its codeword"):
+        mdl.load(saved)
+
+
+def test_user_primitives_are_asked_for_by_name(own_grammar, tmp_path):
+    functions = {"odd": lambda x: x % 2 == 1}
+    X, y = {"x": range(30)}, [x % 2 for x in range(30)]
+    path = tmp_path / "model.json"
+    mdl.shortest(X, y, grammar=mdl.Grammar(own_grammar, functions), effort=0.02, output=path)
+    with pytest.raises(ModelError, match="needs the primitives 'odd'"):
+        mdl.load(path)
+    assert mdl.load(path, functions).predict({"x": [101, 8]}).tolist() == [1, 0]
+
+
+def test_a_full_disk_leaves_the_earlier_file_whole(saved, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(mdl.MdlError, match="No space left"):
+        write_text(saved, "new")
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_writing_keeps_links_and_permissions(saved):
+    saved.chmod(0o640)
+    link = saved.with_name("link.json")
+    link.symlink_to(saved)
+    write_text(link, "new")
+    assert (saved.read_text(), saved.stat().st_mode & 0o777) == ("new", 0o640)

@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import pytest
+
+import mdl
+from mdl.data import table_from
+from mdl.errors import DataError, ProgramError
+
+RULE = 'if flipper_length_mm > 205 then "Gentoo" else "Adelie"'
+
+
+def declared(table):
+    return replace(table, schema=replace(table.schema, declared=True))
+
+
+def test_counts_of_a_known_rule(penguins):
+    record = mdl.score(RULE, penguins)
+    assert (record.rows, record.errors, record.tests, record.branch_errors) == (344, 72, 1, (8, 64))
+    assert record.confusion == {
+        "Adelie": {"Adelie": 150, "Gentoo": 2},
+        "Chinstrap": {"Adelie": 62, "Gentoo": 6},
+        "Gentoo": {"Adelie": 2, "Gentoo": 122},
+    }
+
+
+def test_a_declared_schema_gets_the_plain_and_tighter_bounds(penguins):
+    record = mdl.score(RULE, declared(penguins), delta=0.03)
+    upper = mdl.bounds.binomial_upper
+    assert record.certificate == pytest.approx(upper(72, 344, 0.03, record.bits))
+    assert record.class_certificates["Gentoo"] == pytest.approx(upper(2, 124, 0.01, record.bits))
+    assert record.certificate < mdl.score(RULE, penguins, delta=0.03).certificate
+
+
+def test_a_table_cannot_vouch_for_a_models_schema(penguin_model, penguins):
+    record = mdl.score(penguin_model, declared(penguins))
+    assert (record.declared, record.certificate) == (False, penguin_model.certificate)
+
+
+def test_a_model_on_rows_with_unseen_labels(steps):
+    model = mdl.shortest(*steps, effort=0.02)
+    record = mdl.score(model, table_from({"x": [0, 39, 39]}, [0, 1, 2], schema=model.schema))
+    assert (record.errors, record.bits, record.confusion["2"]) == (1, model.bits, {"1": 1})
+    with pytest.raises(DataError, match=r"schema=model\.schema"):
+        mdl.score(model, table_from({"x": ["u", "u"]}, [0, 1]))
+
+
+@pytest.mark.parametrize(
+    ("test", "notice"),
+    [
+        ('island == "Bisco"', "did you mean 'Biscoe'?"),
+        ('island in {"Mars", "Venus"}', '"Mars"'),
+        ("year == 1999", "No row has 1999 in 'year'"),
+        ("year is missing", "missing 'year'"),
+    ],
+)
+def test_an_inferred_schema_is_widened_and_a_declared_one_is_not(penguins, test, notice):
+    text = f'if {test} then "Gentoo" else "Adelie"'
+    record = mdl.score(text, penguins)
+    assert record.errors == 344 - 152
+    assert notice in record.notices[0]
+    with pytest.raises(ProgramError):
+        mdl.score(text, declared(penguins))
+
+
+@pytest.mark.parametrize(
+    "test", ['word ends with "é"', 'count(word, "z") > 0', 'word == "b" or word in {"y", "z"}']
+)
+def test_text_columns_are_widened(test):
+    table = table_from({"word": ["a" * n + " a" for n in range(1, 61)]}, ["p", "q"] * 30)
+    assert table.schema.column("word").kind == "text"
+    record = mdl.score(f'if {test} then "p" else "q"', table)
+    assert record.confusion == {"p": {"q": 30}, "q": {"q": 30}}
+    assert record.notices
+
+
+def test_the_toolkit_agrees_with_itself(penguins):
+    schema = penguins.schema
+    programs = list(mdl.enumerate_programs(schema, 15))
+    codewords = [mdl.encode(program, schema) for program in programs]
+    assert [mdl.decode(codeword, schema) for codeword in codewords] == programs
+    assert mdl.is_prefix_free(codewords)
+    assert mdl.kraft_sum(map(len, codewords)) == mdl.kraft_sum(mdl.count_programs(schema, 15)) <= 1

@@ -1,0 +1,73 @@
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+MDL = [sys.executable, "-m", "mdl"]
+
+
+def modules_after(*commands):
+    script = f"""
+import sys
+from mdl.cli import main
+for command in {commands!r}:
+    try:
+        main(command.split())
+    except SystemExit as exit:
+        assert exit.code == 0, command
+print(*sys.modules)
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], text=True)
+    return set(output.splitlines()[-1].split())
+
+
+def test_help_imports_nothing_heavy():
+    assert not modules_after("--help", "--version") & {"numpy", "lark", "rich", "numba"}
+
+
+def test_only_a_search_imports_numba(model):
+    commands = [f"{name} {model} steps.csv" for name in ("predict", "score", "encode", "report")]
+    commands += ["kraft steps.csv --max-bits 9", "schema steps.csv", f"export {model} --to sql"]
+    assert "numba" not in modules_after(*commands, "srm steps.csv --family histogram")
+
+
+@pytest.mark.usefixtures("model")
+def test_only_a_cluster_imports_dask():
+    assert not modules_after("learn steps.csv --effort 0.01") & {"dask", "distributed", "sklearn"}
+
+
+@pytest.mark.usefixtures("mdl")
+def test_a_closed_pipe_is_quiet():
+    command = [*MDL, "enumerate", "penguins.csv", "--max-bits", "60"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_pipes_carry_utf8_in_any_locale():
+    output = subprocess.check_output(
+        [*MDL, "score", '"é"', "-"],
+        input="x,y\n1,é\n".encode(),
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
+    assert output.decode().startswith('"é"')
+
+
+@pytest.mark.usefixtures("mdl")
+def test_a_wheel_runs_from_another_folder(tmp_path):
+    """It runs no search, because kernels at a new path would be compiled anew."""
+    wheel = pytest.importorskip("hatchling.builders.wheel")
+    (built,) = wheel.WheelBuilder(str(ROOT)).build(directory="dist", versions=["standard"])
+    with zipfile.ZipFile(built) as archive:
+        archive.extractall("site")
+    script = "import mdl.cli; print(mdl.__file__); mdl.cli.main(['kraft', 'steps.csv'])"
+    environment = os.environ | {"PYTHONPATH": "site"}
+    output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert output.startswith(str(tmp_path / "site"))
+    assert "Prefix-free" in output
+    assert Path("site/mdl/py.typed").exists()

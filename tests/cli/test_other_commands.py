@@ -1,0 +1,152 @@
+import csv
+import json
+import sqlite3
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+RULE = 'if flipper_length_mm > 205 then "Gentoo" else "Adelie"'
+
+
+def test_predict_matches_columns_by_name(mdl, model):
+    Path("new.csv").write_text("other,x\nu,100\nv,-3\n")
+    assert mdl("predict", model, "new.csv").out == "prediction\nhigh\nlow\n"
+    rows = list(csv.DictReader(mdl("predict", model, "new.csv", "--explain").out.splitlines()))
+    assert {row["branch"] for row in rows} == {"1", "2"}
+    assert all(row["rule"].endswith(f'"{row["prediction"]}"') for row in rows)
+
+
+def test_users_text_stays_text(mdl):
+    labels = ["=1+1", "-2", "[red]a,\x1b[2Jb"]
+    with open("odd.csv", "w", newline="") as file:
+        csv.writer(file).writerows([("[b]x", "y"), *[*enumerate(labels)] * 5])
+    learned = mdl("shortest", "odd.csv", "--grammar", "trees", "--output", "model.json")
+    scored = mdl("score", "model.json", "odd.csv")
+    assert "`[b]x`" in learned.out
+    assert "\x1b" not in learned.out + learned.err + scored.out
+    predicted = list(csv.reader(mdl("predict", "model.json", "odd.csv").out.splitlines()))
+    assert predicted[1:4] == [["'=1+1"], ["-2"], [labels[2]]]
+
+
+def test_score_shows_the_confusion_matrix(mdl):
+    Path("rule.txt").write_text(RULE)
+    result = mdl("score", "rule.txt", "penguins.csv")
+    assert "72 of 344 rows wrong (20.9%)" in result.out
+    assert result.out.splitlines()[-2].split() == ['"Chinstrap"', "62", "0", "6"]
+
+
+def test_score_of_a_model_takes_unseen_labels(mdl, model):
+    Path("new.csv").write_text("size,x\nhuge,900\nlow,1\n")
+    result = mdl("score", model, "new.csv", "--json")
+    assert result.json["confusion"] == {"huge": {"high": 1}, "low": {"low": 1}}
+    assert "'huge'" in result.err
+
+
+def test_a_long_program_is_not_wrapped(mdl):
+    text = f'if {" or ".join(f"x == {x}" for x in range(20, 40, 2))} then "high"'
+    assert mdl("score", text + ' else "low"', "steps.csv").out.startswith(text)
+
+
+def test_encode_accounts_for_every_bit(mdl):
+    encoded = mdl("encode", RULE, "penguins.csv", "--json").json
+    assert "".join(piece["code"] for piece in encoded["pieces"]) == encoded["code"]
+    assert {"flipper_length_mm", "205"} <= {piece["text"] for piece in encoded["pieces"]}
+    assert mdl("encode", RULE, "penguins.csv").out.splitlines()[0] == encoded["code"]
+    assert mdl("decode", encoded["code"], "penguins.csv", "--json").json["program"] == RULE
+
+
+def test_encode_widens_with_a_notice(mdl):
+    result = mdl("encode", '"Adele"', "penguins.csv")
+    assert result.status == 0
+    assert "did you mean 'Adelie'?" in result.err
+
+
+def test_kraft_counts_what_enumerate_lists(mdl):
+    common = ("penguins.csv", "--max-bits", "15", "--json")
+    lengths = [json.loads(line)["bits"] for line in mdl("enumerate", *common).out.splitlines()]
+    counted = mdl("kraft", *common).json
+    assert lengths == sorted(lengths)
+    assert counted["counts"] == {str(n): lengths.count(n) for n in lengths}
+    assert Fraction(counted["sum"]) == sum(Fraction(1, 2**n) for n in lengths)
+    assert counted["prefix_free"]
+
+
+@pytest.mark.parametrize(
+    ("words", "total", "status", "verdict"),
+    [
+        ("0\n10\n11\n", "1/1", 0, "Prefix-free"),
+        ("011\n10\n01\n", "5/8", 1, "01 begins 011"),
+        ("1\n1\n0\n", "3/2", 1, "1 occurs twice"),
+    ],
+)
+def test_kraft_checks_anyones_code(mdl, words, total, status, verdict):
+    Path("code.txt").write_text(words)
+    assert verdict in mdl("kraft", "--codewords", "code.txt").out
+    result = mdl("kraft", "--codewords", "code.txt", "--json")
+    assert (result.status, result.json["sum"]) == (status, total)
+    assert result.json["prefix_free"] == (status == 0)
+
+
+def test_srm_prints_and_plots(mdl):
+    result = mdl("srm", "steps.csv", "--family", "histogram", "--json", "--plot", "srm.svg").json
+    assert result["chosen"] == "2 cells"
+    assert [each["loss"] for each in result["classes"][:2]] == [0.5, 0]
+    assert "<svg" in Path("srm.svg").read_text()
+    assert "Chosen: 2 cells" in mdl("srm", "steps.csv", "--family", "histogram").out
+
+
+def test_export_and_report(mdl, model):
+    expression = mdl("export", model, "--to", "sql").out
+    query = f"SELECT {expression} FROM (SELECT 30 AS x)"
+    assert sqlite3.connect(":memory:").execute(query).fetchall() == [("high",)]
+    assert mdl("report", model, "steps.csv", "--output", "report.html").status == 0
+    assert "</html>" in Path("report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("learn absent.csv", "cannot read 'absent.csv'"),
+        ("learn empty.csv --output model.json", "empty"),
+        ("learn penguins.csv --target specis", "did you mean 'species'?"),
+        ("learn steps.csv --output ./steps.csv", "an input"),
+        ("learn steps.csv --start low.txt --output low.txt", "an input"),
+        ("learn steps.csv --start absent.json", "no file 'absent.json'"),
+        ("learn steps.csv --objective liner", "did you mean 'linear'?"),
+        ("learn steps.csv --delta 1", "delta"),
+        ("learn steps.csv --time soon", "--time"),
+        ("learn steps.csv --rate 0", "cap"),
+        ("learn steps.csv --max-bits 0", "caps"),
+        ("learn steps.csv --class-weight low", "LABEL=WEIGHT"),
+        ("learn steps.csv --class-weight lo=2", "'lo'"),
+        ("learn steps.csv --grammar tree", "trees"),
+        ("learn steps.csv --primitives broken.py", "ZeroDivisionError"),
+        ("score rule.txt steps.csv", "^"),
+        ("score model.json steps.csv --grammar trees", "its own"),
+        ("score cut.json steps.csv", "damaged"),
+        ("predict cut.json steps.csv", "damaged"),
+        ("predict model.json penguins.csv", "no column 'x'"),
+        ("decode 1 steps.csv", "cut off"),
+        ("decode 12 steps.csv", "0 and 1"),
+        ("kraft", "either"),
+        ("kraft --codewords steps.csv", "0 and 1"),
+        ("srm steps.csv --family histogam", "did you mean 'histogram'?"),
+        ("srm steps.csv --family histogram --plot steps.csv", "an input"),
+        ("export model.json --to java", "sql"),
+        ("export model.json --to sql --output model.json", "an input"),
+    ],
+)
+def test_bad_input_gets_one_message_and_changes_no_file(mdl, model, command, message):
+    Path("empty.csv").write_text("")
+    Path("rule.txt").write_text('if x > > 3 then "low" else "high"')
+    Path("low.txt").write_text('"low"')
+    Path("broken.py").write_text("1 / 0")
+    Path("cut.json").write_text(Path(model).read_text()[:200])
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    result = mdl(*command.split())
+    assert (result.status, result.out) == (2, "")
+    assert message in result.err
+    assert result.err.count("Error: ") == 1 + ("ZeroDivision" in message)
+    assert "Traceback" not in result.err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
