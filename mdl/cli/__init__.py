@@ -1,5 +1,7 @@
 """The `mdl` command. Each command imports what it needs when it runs, to keep `--help` quick."""
 
+import atexit
+import gc
 import traceback
 from collections.abc import Sequence
 from typing import Annotated
@@ -52,6 +54,8 @@ def _front(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit."""
+    # Collecting what numba leaves behind would add half a second to the exit.
+    atexit.register(gc.freeze)
     with standard_streams():
         try:
             app(arguments, prog_name="mdl")
