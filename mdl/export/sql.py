@@ -107,6 +107,13 @@ class _Translator:
             case "is_true" | "is_false":
                 word, digit = ("true", 1) if node.op == "is_true" else ("false", 0)
                 return self._one_of(args[0], [word if self._words(args[0]) else Decimal(digit)])
+            case "equals" | "differs" if isinstance(args[1], str) != bool(self._words(args[0])):
+                # A grammar may set text against a number, and the two are never equal.
+                if node.op == "equals":
+                    return _Sql(self._dialect.false)
+                if self._words(args[0]):
+                    return _test(f"NOT ({self._missing(args[0]).text})")
+                return self._compare(args[0], "=", args[0])
             case "equals" | "one_of":
                 return self._one_of(args[0], args[1] if node.op == "one_of" else [args[1]])
             case "differs" if column := self._words(args[0]):
@@ -149,8 +156,6 @@ class _Translator:
 
     def _match(self, op: str, name: str, piece: str) -> _Sql:
         literal = self._dialect.text(piece)
-        if not piece:
-            return _test("1 = 1")
         if op == "contains":
             return _test(f"{self._dialect.find.format(name, literal)} > 0")
         end = "substr({}, 1, {})" if op == "starts_with" else self._dialect.suffix
@@ -200,8 +205,6 @@ class _Translator:
         word = self._word(self._column(node))
         if piece is None:
             return _Sql(f"length({word})", reach=_MOST_CHARACTERS)
-        if not piece:
-            return _Sql(f"length({word}) + 1", _Binding.SUM, _MOST_CHARACTERS)
         removed = f"length({word}) - length(replace({word}, {self._dialect.text(piece)}, ''))"
         if len(piece) == 1:
             return _Sql(removed, _Binding.SUM, _MOST_CHARACTERS)

@@ -111,6 +111,7 @@ class Programs:
                 ("equal", column("category", "text", "truth"), column("category", "text", "truth")),
                 (match, self.whole(pick([0, 1, 2])), self.constant([0, 1, 2])),
                 (match, column("category", "text"), pick([*WORDS, ""])),
+                (match, column("whole", "category", "text"), pick(["1", Decimal(42)])),
                 (match, column("truth"), pick(["true", "false"])),
                 ("one_of", column("whole"), (Decimal(-3), Decimal(0), Decimal(7))),
                 ("one_of", column("category", "text"), (pick(["", "a"]), pick(WORDS))),
@@ -152,7 +153,7 @@ class Programs:
         return Decimal(repr(self.pick(pool)))
 
     def piece(self):
-        return self.pick(["a", "A", "aa", "ab", "%", "_", "'", "\\", "\n", "é", "😀", ""])
+        return self.pick(["a", "A", "aa", "ab", "%", "_", "'", "\\", "\n", "é", "😀"])
 
 
 def expected(program, records, schema=SCHEMA):

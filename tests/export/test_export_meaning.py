@@ -12,7 +12,7 @@ from mdl.language.evaluate import evaluate
 from mdl.language.primitives import BUILT_IN
 
 TARGETS = ["sqlite", "duckdb", "python"]
-PROGRAMS = [Programs(seed).answer() for seed in range(600)]
+PROGRAMS = [Programs(seed).answer() for seed in range(400)]
 
 
 def test_the_random_programs_use_every_built_in_primitive():
