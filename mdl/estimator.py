@@ -1,0 +1,137 @@
+"""`learn` as a scikit-learn classifier."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdl.data import Schema, label_values
+from mdl.errors import DataError
+from mdl.language.grammar import Grammar
+from mdl.language.program import Program
+from mdl.learning import learn
+from mdl.model import Model
+from mdl.model.primitives_file import Primitives
+from mdl.search.settings import Settings
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils import assert_all_finite
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+except ImportError as error:
+    raise ImportError(
+        "OccamClassifier needs scikit-learn 1.6 or later: install it, or mdl's extra `sklearn`"
+    ) from error
+
+
+class OccamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier that is one short program. The parameters are the keywords of `mdl.learn`.
+
+    X may hold numbers, dates, categories, text and missing cells. After `fit`, `model_` is the
+    `mdl.Model`, with the program, its certificate and the frontier.
+    """
+
+    def __init__(
+        self,
+        *,
+        ignore: Sequence[str] = (),
+        schema: Schema | str | Path | None = None,
+        grammar: Grammar | str | Path | None = None,
+        primitives: Primitives = None,
+        objective: str | None = None,
+        rate: float | None = None,
+        delta: float = Settings.delta,
+        max_bits: int | None = None,
+        max_depth: int | None = None,
+        time_limit: float | None = None,
+        effort: float = Settings.effort,
+        memory: float = Settings.memory,
+        threads: int | None = None,
+        class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
+        start: Model | Program | str | Path | None = None,
+        cluster: Any = None,
+    ) -> None:
+        self.ignore = ignore
+        self.schema = schema
+        self.grammar = grammar
+        self.primitives = primitives
+        self.objective = objective
+        self.rate = rate
+        self.delta = delta
+        self.max_bits = max_bits
+        self.max_depth = max_depth
+        self.time_limit = time_limit
+        self.effort = effort
+        self.memory = memory
+        self.threads = threads
+        self.class_weight = class_weight
+        self.start = start
+        self.cluster = cluster
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X = _table(X)
+        validate_data(self, X, y, skip_check_array=True)
+        labels = column_or_1d(y, warn=True)
+        classes = _classes(labels)
+        # A series brings the target's name.
+        self.model_ = learn(X, y if hasattr(y, "name") else labels, **self.get_params(deep=False))
+        unseen = [label for label in self.model_.labels if label not in classes.tolist()]
+        self.classes_ = np.union1d(classes, unseen) if unseen else classes
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        rows = self._rows(X)
+        return np.asarray(self.classes_[self._positions(self.model_.predict(rows))])
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The smoothed share of each of `classes_` among the training rows in a row's branch."""
+        rows = self._rows(X)
+        return self.model_.predict_proba(rows)[:, np.argsort(self._positions(self.model_.labels))]
+
+    def _positions(self, labels: Any) -> list[int]:
+        position_of = {label: at for at, label in enumerate(self.classes_)}
+        return [position_of[label] for label in labels]
+
+    def _rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        X = validate_data(self, _table(X), reset=False, skip_check_array=True)
+        if isinstance(X, np.ndarray) and hasattr(self, "feature_names_in_"):
+            return dict(zip(self.feature_names_in_, X.T, strict=True))
+        return X
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.non_deterministic = self.time_limit is not None
+        return tags
+
+
+def _table(X: Any) -> Any:
+    """A data frame as it is, with a type for each column, and all else as an array."""
+    if hasattr(X, "columns"):
+        return X
+    dtype = object if isinstance(X, list | tuple) else None
+    X = check_array(X, dtype=dtype, accept_sparse=True, ensure_all_finite=False, input_name="X")
+    if hasattr(X, "toarray"):
+        return X.toarray()
+    if X.dtype == object and any(isinstance(cell, dict | list | set) for cell in X.flat):
+        raise TypeError("each cell of the X argument must be a string, a number, a date or missing")
+    return X
+
+
+def _classes(labels: NDArray[Any]) -> NDArray[Any]:
+    if labels.dtype == object and any(label is None for label in labels):
+        raise DataError("y has a missing label")
+    assert_all_finite(labels, input_name="y")
+    check_classification_targets(labels)
+    classes = np.unique(labels)
+    if len(label_values(classes)) < len(classes):
+        raise DataError("y has a blank label, or labels that differ only in padding or encoding")
+    return classes
