@@ -105,9 +105,10 @@ def _inferred_table(
     _require([name for name in ignore if name not in given.ignored], header, target)
     _require([name for name in stated if name not in ignore], header)
     wanted = set(header if only is None else only) - set(ignore) | {target}
-    ignored = tuple(name for name in header if name not in wanted)
+    # The certificate charges for the width of the header, so blank columns must count in it.
+    ignored = tuple(name for name in _header(sheet) if name not in wanted)
     raws, labels, numbers, unlabelled = _labelled(
-        {name: raws[name] for name in header if name in wanted}, target, whole=not ignored
+        {name: raws[name] for name in header if name in wanted}, target, whole=wanted >= set(header)
     )
     _check_label_count(target, labels.values)
     found = _each(raws, lambda name: candidates(raws[name], stated.get(name, {})))

@@ -2,6 +2,7 @@ import gzip
 import io
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import date, datetime
 
 import pytest
@@ -33,9 +34,7 @@ SAME_TABLE = {
     "group names": "Measures,,Outcome\n" + PLAIN,
     "fence": f"```csv\n{PLAIN}```\n",
     "blank rows": PLAIN.replace("b\n", "b\n\n  \n,,\n") + ",,\n\n",
-    "trailing separators": PLAIN.replace("\n", ",\n"),
     "trailing separator in the header": PLAIN.replace("label\n", "label,\n"),
-    "trailing separators in the rows": PLAIN.replace("\n", ",\n").replace("label,", "label"),
     "byte order mark": PLAIN.encode("utf-8-sig"),
     "utf-16": PLAIN.encode("utf-16"),
     "cp1252": PLAIN.encode("cp1252"),
@@ -48,6 +47,21 @@ SAME_TABLE = {
 @pytest.mark.parametrize("form", SAME_TABLE)
 def test_every_form_gives_the_same_table(write, form):
     assert content(read_table(write(SAME_TABLE[form]))) == EXPECTED
+
+
+@pytest.mark.parametrize("header_end", ["label,", "label"])
+def test_a_blank_column_is_no_input_but_counts_in_the_header(write, header_end):
+    table = read_table(write(PLAIN.replace("\n", ",\n").replace("label,", header_end) + ",,,\n"))
+    schema, *rest = content(table)
+    assert schema.ignored == ("column_4",)
+    assert (replace(schema, ignored=()), *rest) == EXPECTED
+    assert not table.notices
+
+
+@pytest.mark.parametrize("cell", ["", "7"])
+def test_the_width_of_the_header_does_not_depend_on_the_rows(write, cell):
+    schema = read_table(write(f"a,,b,label\n1,{cell},2,x\n3,,4,y\n")).schema
+    assert len(schema.columns) + len(schema.ignored) == 3
 
 
 def test_a_plain_file_has_the_right_values_and_no_notice(write):
