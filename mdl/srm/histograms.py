@@ -40,10 +40,12 @@ def histogram(
     delta: float = 0.05,
     labels: ArrayLike | None = None,
     variant: Variant = "delta",
+    min_classes: int = 1,
 ) -> Selection[Histogram]:
     """Choose the grid of a histogram classifier on [0, 1]^d. Every oracle is exact.
 
     The grids have 1, 2, 3, 4, 6, 8, 12, ... cells a side, and no more cells than there are rows.
+    The first `min_classes` are fitted even if they cannot win.
     """
     sample = read_sample(X, y, labels, unit_cube=True)
     m, dimensions = sample.points.shape
@@ -67,7 +69,8 @@ def histogram(
                 weight_bits=None if variant == "free" else cells,
             )
         )
-    return sample.annotate(select(classes, m, delta, variant=variant), "error rate")
+    selection = select(classes, m, delta, variant=variant, min_classes=min_classes)
+    return sample.annotate(selection, "error rate")
 
 
 def _sides(m: int, dimensions: int) -> Iterator[int]:

@@ -31,7 +31,7 @@ def plot(result: Selection[Any], path: str | PathLike[str]) -> None:
     axes.set(xlabel="class", ylabel=result.loss_name)
     axes.set_title(f"{result.rows:,} rows, delta = {result.delta:g}")
     axes.set_ylim(bottom=min(0, *(trial.loss for trial in trials)))
-    axes.legend()
+    figure.legend(loc="outside lower center", ncols=4)
     try:
         figure.savefig(path)
     except (OSError, ValueError) as error:

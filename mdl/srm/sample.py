@@ -48,7 +48,7 @@ class Encoding:
             position = _position(column, cells)
             return position if self.unit_cube else 2 * position - 1
         count = len(column.categories)
-        codes = _codes(cells, column.categories)
+        codes = codes_in(cells, column.categories)
         if self.unit_cube:
             return (np.where(codes < 0, count, codes) + 0.5) / max(1, count + column.missing)
         return np.asarray(codes[:, None] == np.arange(count), dtype=np.float64)
@@ -108,9 +108,7 @@ def _from_table(table: Table, unit_cube: bool) -> Sample:
     columns = tuple(column for column in schema.columns if column.kind != "text")
     if not columns:
         raise DataError("the table has no input column of numbers, dates or categories")
-    codes = _codes(table.labels, schema.labels)
-    if (unlisted := table.row_numbers[codes < 0]).size:
-        raise DataError(f"row {unlisted[0]} has a label that the schema does not list")
+    codes = label_codes(table)
     encoding = Encoding(np.array(schema.labels), len(columns), columns, unit_cube)
     inferred = (
         "The schema (kinds, ranges, categories, labels) was fixed before the rows were seen. "
@@ -140,7 +138,14 @@ def _matrix(X: object) -> Floats:
     return points
 
 
-def _codes(words: Words, known: Sequence[str]) -> Codes:
+def label_codes(table: Table) -> Codes:
+    codes = codes_in(table.labels, table.schema.labels)
+    if (unlisted := table.row_numbers[codes < 0]).size:
+        raise DataError(f"row {unlisted[0]} has a label that the schema does not list")
+    return codes
+
+
+def codes_in(words: Words, known: Sequence[str]) -> Codes:
     """Each row's index in `known`, or -1."""
     index = {value: code for code, value in enumerate(known)}
     return words.map(lambda value: index.get(value, -1), -1, np.intp)
