@@ -16,21 +16,21 @@ from numba.core import event
 from mdl.search.settings import Settings, Stopped
 
 MILLISECOND = 1_000_000
-"""Work is counted, never timed. One unit is about a nanosecond on a modest core."""
+"""Work is counted, never timed. One unit is one or two nanoseconds on a modest core."""
 
 _T = TypeVar("_T")
 
 Steps: TypeAlias = Generator[int, None, _T]
 """An activity that pauses often, each time with the work that it has done since it last did."""
 
-_POLL_SECONDS = 0.05
+POLL_SECONDS = 0.05
 _REPORT_SECONDS = 0.25
 
 
 class Budget:
     def __init__(self, settings: Settings, work: int, compiling: Callable[[], None]) -> None:
         self.timed = settings.time_limit is not None
-        self.threads = int(settings.threads or _cores())
+        self.threads = int(settings.threads or cores())
         self.stopped: Stopped | None = None
         self.halt = np.zeros(1, dtype=np.int64)
         """Kernels return soon after this is set."""
@@ -72,7 +72,7 @@ class Budget:
     def run(self, tasks: Sequence[Callable[[], _T]]) -> list[_T]:
         """The results in order. This thread stays free for the clock, signals and progress."""
         futures: list[Future[_T]] = [self._pool.submit(task) for task in tasks]
-        while wait(futures, timeout=_POLL_SECONDS).not_done:
+        while wait(futures, timeout=POLL_SECONDS).not_done:
             self.spend(0)
         return [future.result() for future in futures]
 
@@ -120,5 +120,5 @@ class _Clock(event.Listener):  # type: ignore[misc]
         self._compiles -= 1
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -57,7 +57,7 @@ class Ladder:
         runs, sure = _exact_runs(code)
         _first_in_each_gap(edges, runs, limit, _POWERS, found)
         self._exact: dict[int, Decimal] = {}
-        for gap in np.flatnonzero(found[:, 0] == NEVER) if limit > sure else ():
+        for gap in np.flatnonzero(found[:, 0] == NEVER).tolist() if limit > sure else ():
             if cut := cheapest_cut(code, edges[gap], edges[gap + 1]):
                 found[gap, :2] = cut[0], gap
                 found[gap, 2] = NEVER

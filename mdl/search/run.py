@@ -1,8 +1,10 @@
 """One search: the proofs and the improver take turns on one frontier until one budget ends."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import count
 
 from mdl.coding.code import Code
 from mdl.data.table import Table
@@ -17,9 +19,10 @@ from mdl.search.layout import label_indices
 from mdl.search.objectives import OBJECTIVES
 from mdl.search.settings import Outcome, Pick, Settings, Watchers
 from mdl.search.task import Task, whole_weights
-from mdl.search.workers import Workers, hire
+from mdl.search.warm import warm_up
+from mdl.search.workers import Workers
 
-DEFAULT_WORK = 4500 * MILLISECOND
+DEFAULT_WORK = 3000 * MILLISECOND
 _SAMPLE_ROWS = 20_000
 _TALL_WORDS = 1024
 
@@ -28,10 +31,14 @@ def search(
     table: Table, code: Code, settings: Settings, watchers: Watchers | None = None
 ) -> Outcome:
     watchers = watchers or Watchers()
+    compiling = cache(watchers.compiling)
+    loading = warm_up(compiling)
+    if limit := settings.time_limit:
+        settings = replace(settings, time_limit=max(limit - loading, min(limit, 0.2)))
     # Counted work grows a little with the table, as the least useful search does.
     cells = table.rows.count * len(table.schema.columns)
-    budget = Budget(settings, int(DEFAULT_WORK * min(5, max(1, cells / 8e5))), watchers.compiling)
-    with budget.running(), hire(settings, budget) as workers:
+    budget = Budget(settings, int(DEFAULT_WORK * min(5, max(1, cells / 8e5))), compiling)
+    with budget.running(), _hire(settings, budget) as workers:
         labels = label_indices(table)
         weights = whole_weights(settings.class_weight, labels, code.schema.labels)
         run = _Run(Task(table.rows, labels, code, settings, weights), budget, workers)
@@ -43,6 +50,16 @@ def search(
         found = "exists" if outcome.stopped == "proved" else "was found"
         raise MdlError(f"no program as good as the best constant {found} within the caps")
     return outcome
+
+
+def _hire(settings: Settings, budget: Budget) -> AbstractContextManager[Workers]:
+    if settings.cluster is None:
+        return nullcontext(Workers(settings, budget))
+    try:
+        from mdl.search.cluster.workers import connect
+    except ImportError as error:
+        raise MdlError(f"a cluster needs Dask: install the extra 'cluster' ({error})") from None
+    return connect(settings, budget)
 
 
 @dataclass
@@ -86,7 +103,9 @@ class _Run:
             return
         if task.layout.words > _TALL_WORDS:
             yield from self._improve_on_sample()
-        yield from Improver(task, budget, self._ladders, workers.anneal, workers.chains).run()
+        yield from Improver(task, budget, self._ladders, workers.anneal, workers.chains).run(
+            count()
+        )
 
     def _improve_on_sample(self) -> Steps[None]:
         """Find the shape of good programs on a sample, and count their errors on every row."""
@@ -99,7 +118,7 @@ class _Run:
             small, self._budget, ColumnLadders(small), workers.anneal, workers.chains
         )
         spent, offered = 0, set()
-        for work in improver.run():
+        for work in improver.run(count()):
             spent += work
             best = small.frontier.best(objective) or small.frontier.points[-1]
             if best.program not in offered:

@@ -1,7 +1,6 @@
-"""Where the kernels run: on this machine's threads, or on a cluster."""
+"""Where the kernels run: by default, on this machine's threads."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 
 from mdl.search.budget import Budget
@@ -28,8 +27,3 @@ class Workers:
         return self._budget.run(
             [partial(run_chain, stock, c.start, c.schedule, records, c.seed, halt) for c in chains]
         )
-
-
-@contextmanager
-def hire(settings: Settings, budget: Budget) -> Iterator[Workers]:
-    yield Workers(settings, budget)

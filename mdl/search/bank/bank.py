@@ -1,4 +1,4 @@
-"""Bottom-up enumeration by length. Only this part of the exact search knows a grammar's operators."""
+"""Bottom-up enumeration by length: the one part of a proof that knows a grammar's operators."""
 
 from collections.abc import Callable, Collection, Iterator
 from decimal import Decimal
@@ -54,9 +54,9 @@ class Bank:
         for sort, options in list(self.options.items()):
             if sort.kind == "label":
                 self.options[leaves_of(sort)] = [o for o in options if o.op not in ("label", "if_")]
-        mirrored = () if atoms_only else self._mirrored_sorts()
+        self._mirrored = () if atoms_only else self._mirrored_sorts()
         self.shelves: dict[Sort, Shelf] = {
-            sort: self._conditions(sort in mirrored) if sort.kind == "truth" else Values()
+            sort: self._conditions(sort in self._mirrored) if sort.kind == "truth" else Values()
             for sort in self.options
         }
         self._horizons = Horizons(self._code, self.options, self.shelves, ladders)
@@ -208,7 +208,7 @@ class Bank:
         """Thresholds are far too many to try one by one, so only each gap's cheapest is."""
         operand, threshold = option.slots
         assert isinstance(threshold, Terminal)
-        upward, strict = CUTS[option.op]
+        strict, is_mirrored = CUTS[option.op].strict, self._has_cheaper_mirror(shelf, option)
         most = bits - self._code.least(threshold)
         for spent in range(most + 1):
             for arg, values in self._fillers(option, (), spent):
@@ -222,10 +222,24 @@ class Bank:
                     code = self._code.constants(threshold, None)
                     assert isinstance(code, ThresholdCode | DecimalCode)
                     ladder, work = Ladder(values, code, strict, rest), 100_000 + 30 * len(values)
-                if rest in ladder.lengths:
+                is_redundant = is_mirrored and len(ladder.order) == len(values)
+                if rest in ladder.lengths and not is_redundant:
                     work += 30_000 + 2 * len(values)
                     yield from self._add_cuts(shelf, option, arg, column, ladder, rest)
                 yield work + 3000
+
+    def _has_cheaper_mirror(self, shelf: Conditions, option: Option) -> bool:
+        """Whether, where no cell is missing, the shelf has these cuts' complements already."""
+        upward, strict = CUTS[option.op]
+        for sort, options in self.options.items():
+            if self.shelves[sort] is shelf and sort in self._mirrored:
+                return any(
+                    self._horizons.is_cut(other)
+                    and (CUTS[other.op], other.slots) == ((not upward, strict), option.slots)
+                    and (other.bits, place) < (option.bits, options.index(option))
+                    for place, other in enumerate(options)
+                )
+        return False
 
     def _add_cuts(
         self,

@@ -72,7 +72,8 @@ class Conditions(Shelf):
 
     def program(self, entry: int) -> Program:
         batch, first, second = self.store.origins[entry].tolist()
-        return self.batches[batch].build(first, second)
+        offered: Batch = self.batches[batch]
+        return offered.build(first, second)
 
     def value(self, entry: int) -> Value:
         return unpack(self.store.sets[entry])

@@ -74,9 +74,14 @@ BORROWED = -INFINITE
 """The choice of a root whose best score it has not reached by itself."""
 
 TALLY = _record(
-    work="counted so far", limit="at which to give up", state="GOING, PAUSED or CRAMPED"
+    work="counted so far",
+    limit="at which to give up",
+    state="GOING, PAUSED or CRAMPED",
+    journaled="the entries in `Workspace.journal`",
+    newsworthy="the work from which a result goes there",
 )
 GOING, PAUSED, CRAMPED = 0, 1, 2
+TAKEN, UNFINISHED = 1, 2
 
 
 class Plan(NamedTuple):
@@ -117,6 +122,8 @@ class Workspace(NamedTuple):
     """A node's candidates on its own rows only, a word after the same word of the one before."""
     scratch: Ints
     twins: Ints
+    journal: Bits
+    """The dearer of the memo's new entries, for other machines."""
     tally: Records
 
 
@@ -125,7 +132,7 @@ class Shared(NamedTuple):
 
     memo: Bits
     claimed: NDArray[np.uint8]
-    """By condition: whether some thread has taken this split of the root."""
+    """By condition: 0 until a thread has TAKEN this split of the root, or left it UNFINISHED."""
     incumbent: Ints
     """A score that is already reached."""
     halt: Ints

@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdl.search.budget import MILLISECOND
 from mdl.search.exact import memo
 from mdl.search.exact.arrays import (
     BORROWED,
     GOING,
+    INFINITE,
     MAX_LEVELS,
     NODE,
+    PAUSED,
     SPLIT,
     TALLY,
     Plan,
@@ -23,7 +26,8 @@ from mdl.search.task import NEVER
 
 _PAIRED_CANDIDATES = 1 << 16
 _MATRIX_WORDS = 1 << 22
-_WORK_PER_BUCKET = 4000
+_WORK_PER_BUCKET = 8000
+_JOURNAL_ENTRIES = 1 << 17
 
 
 class Query(NamedTuple):
@@ -42,6 +46,8 @@ class Answer(NamedTuple):
     choice: int
     then_cap: int
     reach: int
+    news: Bits
+    """The memo's new entries that took at least `newsworthy` work."""
 
 
 class Shape(NamedTuple):
@@ -50,6 +56,15 @@ class Shape(NamedTuple):
     choice: int
     label: int = -1
     branches: tuple["Shape", ...] = ()
+
+
+class Progress(NamedTuple):
+    state: int
+    """GOING if the search was completed, and then nothing scores below `score`."""
+    work: int
+    score: int
+    shape: Shape | None
+    """The program with that score, if it is below the query's upper."""
 
 
 class Engine:
@@ -69,27 +84,36 @@ class Engine:
         wanted = min(self._most_buckets, 1 << (self._work // _WORK_PER_BUCKET).bit_length())
         if wanted > len(self._memo):
             larger = memo.new_memo(min(self._most_buckets, 2 * wanted))
-            memo.move(self._memo, larger)
+            memo.absorb(larger, self._memo.reshape(-1, memo.ENTRY_WORDS))
             self._memo = larger
         claimed = np.zeros(len(self.plan.conditions), dtype=np.uint8)
         return Shared(self._memo, claimed, np.array([upper], dtype=np.int64), self.halt)
 
-    def ask(self, query: Query, shared: Shared, work: int) -> Answer:
+    def ask(self, query: Query, shared: Shared, work: int, newsworthy: int = INFINITE) -> Answer:
         """Threads that pass the same `shared` divide the root's splits among them."""
         try:
             space = self._idle.pop()
         except IndexError:
             space = _workspace(self.plan)
-        space.rows[0], space.tally[0] = query.rows, (0, work, GOING)
+        space.rows[0], space.tally[0] = query.rows, (0, work, GOING, 0, newsworthy)
         solve(self.plan, space, shared, 0, 0, *query[1:])
         root, tally = space.nodes[0], space.tally[0]
         score = query.upper if root["choice"] == BORROWED else root["best"]
         fields = tally["state"], tally["work"], score, *root[["choice", "then_cap", "reach"]]
-        answer = Answer(*map(int, fields))
+        answer = Answer._make([*map(int, fields), space.journal[: tally["journaled"]].copy()])
         self._idle.append(space)
         return answer
 
-    def rebuild(self, query: Query, answer: Answer, work: int) -> tuple[Shape, int, int] | None:
+    def finish(self, query: Query, answer: Answer) -> Progress:
+        """An answer with its program. One that is cut short gets only a little work for that."""
+        if answer.score >= query.upper:
+            return Progress(answer.state, answer.work, query.upper, None)
+        work = INFINITE if answer.state == GOING else answer.work // 8 + MILLISECOND
+        if found := self._rebuild(query, answer, work):
+            return Progress(answer.state, answer.work, found[1], found[0])
+        return Progress(max(answer.state, PAUSED), answer.work, query.upper, None)
+
+    def _rebuild(self, query: Query, answer: Answer, work: int) -> tuple[Shape, int, int] | None:
         """The program behind an answer with its score and bits, unless `work` does not suffice."""
         plan = self.plan
         if answer.choice < 0:
@@ -106,7 +130,7 @@ class Engine:
             upper = answer.score - score + 1
             below = Query(query.rows & rows, int(rule[name]), cap, answer.reach, upper)
             found = self.ask(below, self.share(upper, 0), work)
-            if found.score >= upper or not (branch := self.rebuild(below, found, work)):
+            if found.state != GOING or not (branch := self._rebuild(below, found, work)):
                 return None
             branches.append(branch[0])
             score, bits = score + branch[1], bits + branch[2]
@@ -128,5 +152,6 @@ def _workspace(plan: Plan) -> Workspace:
         matrix=np.empty(min(paired * words, _MATRIX_WORDS) + 1, dtype=np.uint64),
         scratch=np.empty((SCRATCH_ROWS, max(3 * conditions, words, labels) + 8), dtype=np.int64),
         twins=np.empty(max(16, 4 << paired.bit_length()), dtype=np.int64),
+        journal=np.empty((_JOURNAL_ENTRIES, memo.ENTRY_WORDS), dtype=np.uint64),
         tally=np.zeros(1, dtype=TALLY),
     )

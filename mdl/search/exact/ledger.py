@@ -71,14 +71,14 @@ class Ledger:
 
     def proved_bits(self) -> int:
         frontier, bits = self._task.frontier, max(self.settled, 0)
-        # Beyond its last point a frontier that cannot fall is exact for ever; say no more than that.
+        # A frontier that cannot fall further is exact for ever; claim no more than its last point.
         last = min(self._task.max_bits, frontier.points[-1].bits if frontier.points else 0)
         while bits < last and self.floor(bits + 1) >= frontier.errors_within(bits + 1):
             bits += 1
         return bits
 
     def lower_bound(self, objective: str, stop_below: bool = False) -> float:
-        """A floor under the objective. With `stop_below`, any value that shows it is not reached."""
+        """A floor under the objective; with `stop_below`, just any value below the pick's."""
         task, value = self._task, self._task.frontier.value
         best = task.frontier.best(objective)
         reached = least = value(objective, best.errors, best.bits) if best else inf

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mdl.search.exact.arrays import Workspace
 from mdl.search.jit import ONE, Bits, kernel, mix, step
 
 ENTRY_WORDS = 4
@@ -49,20 +50,29 @@ def _store(memo: Bits, first: Any, second: Any, value: Any, work: Any) -> None:
     way = 0 if bucket[0, 3] <= bucket[1, 3] else 1
     for known in range(2):
         if bucket[known, 0] ^ bucket[known, 2] == first:
+            # An entry from elsewhere may say less than ours.
+            if bucket[known, 2] >= value:
+                return
             way, work = known, work + bucket[known, 3]
     bucket[way, 0], bucket[way, 1] = first ^ value, second ^ value
     bucket[way, 2], bucket[way, 3] = value, work
 
 
 @step
-def remember(memo: Bits, first: Any, second: Any, score: int, exact: bool, work: int) -> None:
-    _store(memo, first, second, np.uint64(2 * score + exact), np.uint64(work + 1))
+def remember(
+    memo: Bits, space: Workspace, first: Any, second: Any, score: int, exact: bool, work: int
+) -> None:
+    value, tally = np.uint64(2 * score + exact), space.tally[0]
+    _store(memo, first, second, value, np.uint64(work + 1))
+    if work >= tally.newsworthy and tally.journaled < len(space.journal):
+        entry = space.journal[tally.journaled]
+        entry[0], entry[1], entry[2], entry[3] = first ^ value, second ^ value, value, work
+        tally.journaled += 1
 
 
 @kernel
-def move(old: Bits, new: Bits) -> None:
-    for bucket in range(len(old)):
-        for way in range(2):
-            value, work = old[bucket, way, 2], old[bucket, way, 3]
-            if work:
-                _store(new, old[bucket, way, 0] ^ value, old[bucket, way, 1] ^ value, value, work)
+def absorb(memo: Bits, entries: Bits) -> None:
+    for entry in range(len(entries)):
+        value, work = entries[entry, 2], entries[entry, 3]
+        if work:
+            _store(memo, entries[entry, 0] ^ value, entries[entry, 1] ^ value, value, work)

@@ -15,7 +15,7 @@ from mdl.search.bank.bank import Bank, leaves_of
 from mdl.search.bank.shelf import Conditions, Shelf
 from mdl.search.exact.arrays import CONDITION, RULE, Plan, Records
 from mdl.search.exact.pruning import ALL_PRUNING
-from mdl.search.jit import Ints, kernel
+from mdl.search.jit import Bits, Ints, kernel
 from mdl.search.task import NEVER, Task
 
 LADDER_CUTS = 1500
@@ -93,7 +93,8 @@ def whole_rate(rate: Fraction, longest: int) -> tuple[int, int]:
 def make_plan(task: Task, shapes: Shapes, bank: Bank, rate: int, unit: int) -> Planned:
     layout = task.layout
     rules = np.zeros(len(shapes.sorts), dtype=RULE)
-    offsets, spans, listed, tables = [], {}, [np.zeros(0, dtype=np.int64)], []
+    offsets, spans, listed = [], {}, [np.zeros(0, dtype=np.int64)]
+    tables: list[Records] = []
     for sort in shapes.condition_sorts:
         shelf, offset = bank.conditions(sort), sum(map(len, tables))
         table, singles, tops = _arrange(shelf, offset)
@@ -105,7 +106,8 @@ def make_plan(task: Task, shapes: Shapes, bank: Bank, rate: int, unit: int) -> P
     stores = [shelf.store.sets[: shelf.complete_size] for _, shelf in offsets]
     nothing = np.zeros((0, layout.words), dtype=np.uint64)
 
-    leaves, leaf_bits, leaf_offsets = [], [], []
+    leaves: list[Bits] = []
+    leaf_bits, leaf_offsets = [], []
     for rule, sort in zip(rules, shapes.sorts, strict=True):
         values = bank.shelves[leaves_of(sort)]
         leaf_offsets.append((len(leaves), values))
@@ -207,13 +209,13 @@ def _arrange(shelf: Conditions, offset: int) -> tuple[Records, Ints, Ints]:
         places = np.arange(1, len(rungs) + 1)
         ranks = 64 * bits[rungs] - np.bitwise_count((places & -places) - 1)
         links = np.full((3, len(rungs)), -1, dtype=np.int64)
-        tops.append(rungs[_cheapest_on_top(ranks, links)] + offset)
+        tops.append(rungs[cheapest_on_top(ranks, links)] + offset)
         table["smaller"][rungs], table["larger"][rungs] = np.append(rungs + offset, -1)[links[:2]]
     return table, np.flatnonzero(~on_ladder) + offset, np.array(tops, dtype=np.int64)
 
 
 @kernel
-def _cheapest_on_top(ranks: Ints, links: Ints) -> int:
+def cheapest_on_top(ranks: Ints, links: Ints) -> int:
     """Fill the first two rows of `links` with a Cartesian tree, and return its root."""
     path, height = links[2], 0
     for place in range(len(ranks)):

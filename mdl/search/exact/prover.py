@@ -8,7 +8,7 @@ from mdl.coding.sorts import Sort
 from mdl.language.program import Label, Program
 from mdl.search.bank.bank import Bank
 from mdl.search.budget import MILLISECOND, Budget, Steps
-from mdl.search.exact.arrays import GOING, PAUSED
+from mdl.search.exact.arrays import GOING, PAUSED, Plan
 from mdl.search.exact.crew import Crew
 from mdl.search.exact.engine import Query, Shape
 from mdl.search.exact.ledger import Ledger, Line, Reach
@@ -21,7 +21,7 @@ _FIRST_SLICE = 20 * MILLISECOND
 
 class Prover:
     def __init__(
-        self, task: Task, budget: Budget, ladders: ColumnLadders, crew: Callable[..., Crew]
+        self, task: Task, budget: Budget, ladders: ColumnLadders, crew: Callable[[Plan], Crew]
     ) -> None:
         self._task = task
         self._budget = budget
@@ -55,9 +55,8 @@ class Prover:
         yield from self._grow_until(reaches_far_enough)
         reach = self._reach()
         planned = make_plan(task, self._shapes, self._bank, price, unit)
-        with self._new_crew(planned.plan) as crew:
-            if (yield from self._solve(planned, crew, longest, upper)):
-                self.ledger.add(Line(unit, price, upper(), longest, reach))
+        if (yield from self._solve(planned, longest, upper)):
+            self.ledger.add(Line(unit, price, upper(), longest, reach))
 
     def by_length(self) -> Steps[None]:
         """Prove the fewest errors at each length in turn, until the bank can reach no further."""
@@ -75,24 +74,21 @@ class Prover:
                 if not (yield from self._grow_until(lambda: self._reach().floor(cap) >= errors())):
                     return
                 planned = make_plan(task, self._shapes, self._bank, price, unit)
-                with self._new_crew(planned.plan) as crew:
-                    if not (yield from self._solve(planned, crew, cap, upper)):
-                        return
+                if not (yield from self._solve(planned, cap, upper)):
+                    return
             elif errors() <= ledger.doomed:
                 ledger.settle_next_length()
                 return
             ledger.settle_next_length()
             yield 50_000
 
-    def _solve(
-        self, planned: Planned, crew: Crew, cap: int, upper: Callable[[], int]
-    ) -> Steps[bool]:
+    def _solve(self, planned: Planned, cap: int, upper: Callable[[], int]) -> Steps[bool]:
         """Search in ever longer slices, and tell whether nothing below `upper` is left."""
-        task, work = self._task, _FIRST_SLICE
+        task, crew, work = self._task, self._new_crew(planned.plan), _FIRST_SLICE
         yield 500_000 + 100 * len(planned.plan.conditions)
         while True:
             query = Query(task.layout.real, 0, cap, task.max_depth, upper())
-            state, spent, shape = crew.search(query, self._budget.allow(work))
+            state, spent, _, shape = crew.search(query, self._budget.allow(work))
             refused = shape and not task.offer(self._program(planned, shape))
             self._budget.spend(spent)
             if state != PAUSED or refused:
@@ -109,7 +105,7 @@ class Prover:
         return planned.leaf(-2 - shape.choice)
 
     def _grow_until(self, enough: Callable[[], bool]) -> Steps[bool]:
-        """Both proofs pump one growth of the bank, so neither finds a level half done by the other."""
+        """All proofs pump one growth of the bank, so none finds a level half done by another."""
         while not enough():
             # A step without work marks the end of a level.
             while work := next(self._growth, None):

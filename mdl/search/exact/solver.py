@@ -10,7 +10,9 @@ from mdl.search.exact.arrays import (
     MAX_LEVELS,
     ON_LADDER,
     PAUSED,
+    TAKEN,
     THEN_EXACT,
+    UNFINISHED,
     Plan,
     Record,
     Shared,
@@ -133,12 +135,13 @@ def solve(
             if tally.state == GOING:
                 note(node, cost + then_score + else_score, index, then_bits, below)
             then_cap = then_bits - 1 if cap < NEVER else -1
+        if not level and tally.state != GOING:
+            shared.claimed[index] = UNFINISHED
 
     if level and tally.state == GOING:
         found = node.best < upper
-        memo.remember(
-            shared.memo, first_key, second_key, node.best, found, tally.work - work_before
-        )
+        work = tally.work - work_before
+        memo.remember(shared.memo, space, first_key, second_key, node.best, found, work)
     return int(node.best)
 
 
@@ -218,7 +221,7 @@ def _claim(shared: Shared, root: Record, condition: int, flags: int) -> bool:
     if flags & BELOW_TOP:
         return True
     taken = shared.claimed[condition]
-    shared.claimed[condition] = 1
+    shared.claimed[condition] = taken or TAKEN
     return not taken
 
 

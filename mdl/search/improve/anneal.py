@@ -71,7 +71,7 @@ def run_chain(
     kept = np.zeros((len(records) + 1, MAX_NODES + 1), dtype=np.int32)
     kept[-1, : len(start) + 1] = [len(start), *start]
     sizes = np.zeros(len(records), dtype=np.int64)
-    moves = Moves(*words.compile_rewrites(tuple((stock.op_bits < NEVER).any(axis=0))), NOISE)
+    moves = Moves(*words.compile_rewrites(tuple(stock.op_bits.min(axis=0) < NEVER)), NOISE)
     _anneal(stock, moves, schedule, bench, len(start), records, kept, sizes, halt)
     drops = np.diff(records, prepend=records[0] + 1) < 0
     found = [
@@ -234,7 +234,7 @@ def _surcharge(stock: Stock, bench: Bench, placeholder: int) -> float:
         right[word] = matters[word] & (wanted[word] ^ flip)
     kept = weigh(right, right, stock.weight)
     others = weigh(matters, matters, stock.weight) - kept
-    return max(others / (kept + 1), 2.0) * (1 + draw(bench.random, 64)) / 48
+    return float(max(others / (kept + 1), 2.0) * (1 + draw(bench.random, 64)) / 48)
 
 
 @step

@@ -1,13 +1,13 @@
 """Rounds of annealing, with new atoms invented between them for the best programs so far."""
 
-import os
-from collections.abc import Callable, Sequence
-from itertools import count
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mdl.language.program import Program
+from mdl.language.program import Label, Program
 from mdl.search.budget import MILLISECOND, Budget, Steps
 from mdl.search.improve.anneal import MAX_BITS, Result, Schedule
 from mdl.search.improve.need import Need
@@ -19,9 +19,16 @@ from mdl.search.ladder import ColumnLadders
 from mdl.search.settings import Point
 from mdl.search.task import Task
 
-T = lambda name, default: float(os.environ.get(name, default))
-
 CHAINS = 4
+_FOLLOWER, _RANGER = 0, 3
+"""One chain in four always starts from the best program, and one tries other prices, which fills
+the rest of the frontier. The others go their own way, and start afresh when they stall."""
+
+_RANGER_PRICES = (1.5, 2.5, 0.4)
+_PRICES = (1.5, 30.0)
+"""The least and the most bits for a wrong row. Below the least, no program could grow."""
+_USUAL_ROUND = 25 * MILLISECOND
+_WINDOW = 64
 
 
 class Chain(NamedTuple):
@@ -33,6 +40,14 @@ class Chain(NamedTuple):
 Annealers: TypeAlias = Callable[[Stock, Sequence[Chain], Ints], list[Result]]
 
 
+@dataclass
+class _Walker:
+    """A chain between rounds."""
+
+    point: Point | None = None
+    stalls: int = 0
+
+
 class Improver:
     def __init__(
         self, task: Task, budget: Budget, ladders: ColumnLadders, annealers: Annealers, chains: int
@@ -41,75 +56,76 @@ class Improver:
         self._budget = budget
         self._anneal = annealers
         self._supply = Supply(task, ladders)
-        self._random = np.random.default_rng(int(T("SEED", 0)))
-        self._chains: list[Program | None] = [None] * chains
-        """Where each chain ended its last round."""
+        self._random = np.random.default_rng(0)
+        self._walkers = [_Walker() for _ in range(chains)]
+        self._row = task.objectives.total / sum(task.sizes)
+        """The mean weight of a row."""
 
-    def run(self) -> Steps[None]:
-        yield from self._supply.widen()
-        for number in count():
-            work = int(min(2 * 1.5 ** min(number, 20), T("ROUND", 50)) * MILLISECOND)
+    def run(self, rounds: Iterable[int]) -> Steps[None]:
+        """Rounds begin short, so that a good answer comes early, and lengthen as time goes on."""
+        for number in rounds:
+            work = int(
+                min(1.6 ** min(number, 30) * MILLISECOND, _USUAL_ROUND * max(1, number / 32))
+            )
+            if number < 10 or number.bit_count() == 1:
+                yield from self._supply.widen(5 * work, max(1, number // 8))
             if not self._task.frontier.points:
-                yield 10 * MILLISECOND
+                yield work
                 continue
             yield from self._supply.renew_if_full()
             stock = yield from self._round(number, work)
-            for turn in range(2):
-                if need := self._need(turn):
-                    effort = max(4, int(T("INVENT", 0.6) * work / MILLISECOND))
-                    yield from self._supply.invent(need, stock, effort)
-            if (number + 1) >= 8 and (number + 1).bit_count() == 1:
-                yield from self._supply.widen()
+            effort = max(3, int(0.6 * work / MILLISECOND))
+            # The whole table comes first, and now and then again, in case one law explains it.
+            whole = number < 2 or number % 4 == 0
+            if need := self._need(self._leader(), whole):
+                yield from self._supply.invent(need, stock, effort * (1 + whole))
+            other = self._walkers[self._random.integers(len(self._walkers))].point
+            if need := self._need(other or self._leader(), whole=False):
+                yield from self._supply.invent(need, stock, effort)
 
     def _leader(self) -> Point:
         frontier = self._task.frontier
         return frontier.best(self._task.settings.objective) or frontier.points[-1]
 
     def _price(self) -> float:
-        """The bits that one unit of error is worth, but never so few that nothing could grow."""
-        task, leader = self._task, self._leader()
-        price = task.objectives.bits_per_error(task.settings.objective, leader.errors, leader.bits)
-        row = task.objectives.total / sum(task.sizes)
-        if task.settings.objective == "linear":
-            return round(min(price, 30 / row), 9)
-        return round(min(max(price * row, 1.5), 30), 3) / row
+        """The bits that one unit of error is worth."""
+        objective, leader = self._task.settings.objective, self._leader()
+        price = self._task.objectives.bits_per_error(objective, leader.errors, leader.bits)
+        least = 0 if objective == "linear" else _PRICES[0]
+        # Rounded, so that the last digit of one machine's logarithm cannot change a result.
+        return round(min(max(price * self._row, least), _PRICES[1]), 5) / self._row
+
+    def _start(self, role: int, walker: _Walker) -> list[int]:
+        task, pool = self._task, self._supply.pool
+        shortest = task.frontier.points[0].program
+        if role == _FOLLOWER or (role == _RANGER and walker.stalls):
+            program = self._leader().program
+        elif walker.point and walker.stalls < 1 + (walker.point.bits > 400):
+            program = walker.point.program
+        else:
+            label = task.code.schema.labels[self._random.integers(len(task.sizes))]
+            program = Program("label", (Label(label),)) if shortest.op == "label" else shortest
+            walker.point = None
+        tree = pool.tree(program)
+        fits = tree and len(tree) < MAX_NODES - 20 and (task.code.bits(program) or 0) <= MAX_BITS
+        return (tree if fits else pool.tree(shortest)) or []
+
+    def _schedule(self, price: float, work: int) -> Schedule:
+        """A chain first overpays for errors, which grows the program, and then prunes it."""
+        heat = (1 + 0.3 * min(price * self._row, 8)) * self._random.uniform(0.7, 2)
+        first_price = price * self._random.uniform(1, 1.7)
+        return Schedule(first_price, price, heat, heat / 3, work, _WINDOW, self._task.max_depth)
 
     def _round(self, number: int, work: int) -> Steps[Stock]:
-        task, pool, random = self._task, self._supply.pool, self._random
-        price, leader = self._price(), self._leader()
-        row = task.objectives.total / sum(task.sizes)
-        starts, schedules = [], []
-        for index, last in enumerate(self._chains):
-            role = index % CHAINS
-            last_price = price * (1, 1, 1, (1.5, 2.5, 0.4)[number % 3])[role]
-            restart = role == 2 and number % 6 == 0
-            program = leader.program if role == 0 or last is None else last
-            if role == 1 and number % 4 == 0:
-                program = leader.program
-            if restart:
-                program = task.frontier.points[0].program
-            tree = pool.tree(program)
-            if not tree or len(tree) > MAX_NODES - 20:
-                tree = pool.tree(task.frontier.points[0].program) or []
-            heat = (
-                T("HEAT", 1.0)
-                * (1 + min(last_price * row, 8) * T("HP", 0.3))
-                * random.uniform(0.7, 1.4)
-            )
-            first_price = last_price * random.uniform(1, T("BOOST", 2))
-            starts.append(tree)
-            schedules.append(
-                Schedule(
-                    first_price,
-                    last_price,
-                    heat,
-                    heat * T("COOL", 0.4),
-                    self._budget.allow(work),
-                    int(T("WINDOW", 128)),
-                    task.max_depth,
-                )
-            )
-        stock = self._supply.stock([node for tree in starts for node in tree if node >= 0])
+        task, pool, price = self._task, self._supply.pool, self._price()
+        chains = []
+        for place, walker in enumerate(self._walkers):
+            role = place % CHAINS
+            factor = _RANGER_PRICES[number // 2 % len(_RANGER_PRICES)] if role == _RANGER else 1
+            schedule = self._schedule(price * factor, self._budget.allow(work))
+            seed = int(self._random.integers(1 << 62))
+            chains.append(Chain(self._start(role, walker), schedule, seed))
+        stock = self._supply.stock([node for chain in chains for node in chain.start if node >= 0])
         yield 2 * MILLISECOND + 300 * len(stock.sets)
         if not len(stock.order):
             return stock
@@ -117,33 +133,35 @@ class Improver:
         records = np.full(min(task.max_bits, MAX_BITS) + 1, task.objectives.total + 1)
         for point in task.frontier.points:
             records[point.bits :] = point.errors
-        seeds = random.integers(1 << 62, size=len(starts)).tolist()
-        chains = [Chain(*chain) for chain in zip(starts, schedules, seeds, strict=True)]
         results = self._anneal(stock, chains, records)
-        self._chains = [pool.program(result.best, stock.arity) for result in results]
+        for walker, chain, result in zip(self._walkers, chains, results, strict=False):
+            before = walker.point
+            walker.point = now = task.measure(pool.program(result.best, stock.arity))
+            gain = inf
+            if before and now:
+                gain = (
+                    before.bits
+                    - now.bits
+                    + chain.schedule.last_price * (before.errors - now.errors)
+                )
+            walker.stalls = 0 if gain > 2 else walker.stalls + 1
         found = [record for result in results for record in result.records]
         for bits, errors, tree in sorted(found, key=lambda record: record[:2]):
             if errors < task.frontier.errors_within(bits):
                 task.frontier.offer(Point(bits, errors, pool.program(tree, stock.arity)))
-        yield sum(schedule.work for schedule in schedules) + sum(1000 * len(r[2]) for r in found)
+        nodes = sum(len(tree) for _, _, tree in found) + sum(50 * len(r.best) for r in results)
+        yield sum(chain.schedule.work for chain in chains) + 1000 * nodes
         return stock
 
-    def _need(self, turn: int) -> Need | None:
-        """A place in a good program where some rows are still wrong."""
+    def _need(self, point: Point, whole: bool) -> Need | None:
+        """A place in a program, the likelier the more of its rows are wrong."""
         task, random = self._task, self._random
-        program = (
-            turn and self._chains[random.integers(len(self._chains))]
-        ) or self._leader().program
-        sites = list(task.formulas.sites(program))
+        sites = list(task.formulas.sites(point.program))
         wrong = np.array(
-            [task.layout.weigh(s.matters & (s.behaviour ^ s.wanted)) + 1.0 for s in sites]
+            [task.layout.weigh(s.matters & (s.behaviour ^ s.wanted)) + 1 for s in sites]
         )
         for _ in range(4):
-            site = (
-                sites[0]
-                if random.integers(6) == 0
-                else sites[random.choice(len(sites), p=wrong / wrong.sum())]
-            )
+            site = sites[0 if whole else random.choice(len(sites), p=wrong / wrong.sum())]
             need = Need(task.layout, site, self._price(), random)
             if need.class_count > 1:
                 return need

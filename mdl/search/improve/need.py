@@ -17,12 +17,12 @@ SAMPLE_ROWS = 768
 
 def spread(counts: NDArray[Any]) -> NDArray[np.float64]:
     """n log2 n, rounded so that the last digit of one machine's logarithm changes no result."""
-    return np.round(counts * np.log2(np.maximum(counts, 1)), 4)
+    return np.asarray(np.round(counts * np.log2(np.maximum(counts, 1)), 4))
 
 
 def information(counts: NDArray[Any]) -> NDArray[np.float64]:
     """The bits that it takes to name the class of each row, from counts along the last axis."""
-    return np.subtract(spread(counts.sum(axis=-1)), spread(counts).sum(axis=-1))
+    return np.asarray(spread(counts.sum(axis=-1)) - spread(counts).sum(axis=-1))
 
 
 class Need:
@@ -37,11 +37,12 @@ class Need:
         self.hint: Program | None = None
         """The condition to be replaced."""
         self.wanted = site.wanted
+        self.is_whole = not site.path
         rows = site.matters
         if site.answers:
             classes = layout.labels.codes
         else:
-            classes = unpack(site.wanted)
+            classes = unpack(site.wanted).astype(np.int32)
             if random.integers(2):
                 self.hint = site.node
             else:
@@ -62,7 +63,7 @@ class Need:
             return np.arange(len(self.slots))
         size, ends = int(min(SAMPLE_ROWS, 2 * self.evidence)), np.cumsum(self.weights)
         marks = (np.arange(size) + self.random.random()) * (ends[-1] / size)
-        return np.searchsorted(ends, marks, side="right").clip(max=len(ends) - 1)
+        return np.asarray(np.searchsorted(ends, marks, side="right").clip(max=len(ends) - 1))
 
     def one_class(self) -> Bits:
         return self.class_rows(int(self.random.integers(self.class_count)))

@@ -31,13 +31,13 @@ def invent_parity(need: Need, pool: Pool, inputs: list[int], tries: int) -> Step
         cost = need.price * min(wrong, need.totals.sum() - wrong) + 12 * len(chosen)
         if len(chosen) > 1 and cost < best_cost:
             best, best_cost = [pool.programs[atom] for atom in chosen], cost
-        yield 100_000 + len(atoms) * (120 * len(atoms) + 3 * len(wanted))
+        yield 250_000 + len(atoms) * (120 * len(atoms) + 3 * len(wanted))
     worthwhile = best_cost < need.price * (need.totals.sum() - need.totals.max())
     return [reduce(lambda a, b: Program("xor", (a, b)), best)] if worthwhile else []
 
 
 def _solve(columns: Bits) -> list[int]:
-    """Inputs whose sum, or its negation, is the last column on as many of the rows as can be had."""
+    """Inputs whose parity, or its negation, is the last column on the first independent rows."""
     *inputs, labels = columns.astype(bool)
     # Bit 0 of an equation is its label, bit 1 the constant, and the inputs follow.
     packed = np.packbits([labels, np.ones_like(labels), *inputs], axis=0, bitorder="little")

@@ -131,7 +131,7 @@ class Pool:
         families = np.array(self._families)
         order = offered[families[offered] >= 0]
         order = order[np.argsort(families[order], kind="stable")]
-        spans = [np.searchsorted(families[order], families, side) for side in ("left", "right")]  # type: ignore[call-overload]
+        spans = [np.searchsorted(families[order], families, side) for side in ("left", "right")]
         op_bits = np.full((len(self.sorts), len(self._ops)), NEVER, dtype=np.int64)
         children = np.zeros((*op_bits.shape, 3), dtype=np.int64)
         arity = np.array([3, 2, 2, 2, 1, *[2] * (len(self._ops) - len(_FIXED_OPS))])

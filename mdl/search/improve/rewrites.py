@@ -129,7 +129,8 @@ def compile_rewrites(usable: tuple[bool, ...]) -> tuple[Ints, Ints]:
     `usable` tells which connectives the grammar has. The last word of a left side says whether
     it matches a program.
     """
-    sides, draws = [], []
+    sides: list[Ints] = []
+    draws: list[int] = []
     for line in REWRITES.splitlines():
         if line and not line.startswith("#"):
             weight, text = line.split(maxsplit=1)

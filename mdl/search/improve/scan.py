@@ -9,7 +9,7 @@ from mdl.search.task import NEVER
 NOISE_SIZE = 1024
 _QUANTILES = (np.arange(NOISE_SIZE) + 0.5) / NOISE_SIZE
 # Rounded, so that the last digit of one machine's logarithm cannot change a result.
-NOISE = np.round(-np.log2(_QUANTILES), 3)
+NOISE: NDArray[np.float64] = np.round(-np.log2(_QUANTILES), 3).astype(np.float64)
 """Exponential noise, in bits."""
 
 

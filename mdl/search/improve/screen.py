@@ -75,7 +75,7 @@ class Screen:
                 Scored(round(cost * scale + bits, 2), bits, operand)
                 for cost, (bits, operand, _) in zip(costs.tolist(), chunk, strict=True)
             ]
-            yield 50_000 + len(chunk) * (30_000 + 30 * len(self._slots))
+            yield 50_000 + len(chunk) * (35_000 + 45 * len(self._slots))
         return sorted(scored, key=lambda found: found.cost)
 
 

@@ -4,12 +4,14 @@ from collections import Counter
 
 import numpy as np
 
+from mdl.coding.sorts import Sort
 from mdl.language.program import Program
 from mdl.search.bank.bank import Bank, leaves_of
 from mdl.search.budget import MILLISECOND, Steps
 from mdl.search.improve.need import Need
 from mdl.search.improve.parity import invent_parity
 from mdl.search.improve.pool import Pool, Stock
+from mdl.search.improve.tallies import invent_tallies
 from mdl.search.improve.values import ValueSearch
 from mdl.search.improve.votes import VOTE_OPS, invent_votes
 from mdl.search.improve.words import invent_on_words
@@ -33,34 +35,32 @@ class Supply:
         self._tests = [option for option in options if task.code.grammar.is_built_in(option.op)]
         self._ops = {option.op for option in self._tests}
         self._values = ValueSearch(task, self._bank, self._tests)
-        self._wanted = 0
 
     def _restart_pool(self) -> None:
         self.pool = Pool(self._task)
-        self._core: list[int] = []
+        self._core: dict[int, None] = {}
+        self._per_column: Counter[str] = Counter()
+        self._seen: Counter[Sort] = Counter()
         self._recent: dict[int, None] = {}
 
     def stock(self, in_use: list[int]) -> Stock:
         return self.pool.stock(np.unique([*self._core, *self._recent, *in_use]).astype(np.int64))
 
-    def widen(self) -> Steps[None]:
-        """Double the bank of atoms, and put its shortest into the pool."""
+    def widen(self, work: int, factor: int) -> Steps[None]:
+        """Grow the bank of atoms for about `work`, to at most `factor` times its usual size."""
         task, bank = self._task, self._bank
-        columns = len(task.code.schema.columns)
-        self._wanted = 2 * self._wanted or min(
-            max(100, _CORE_PER_COLUMN * min(columns, 50) // 2),
-            _CORE_WORDS // 8 // task.layout.words,
-        )
+        usual = _CORE_PER_COLUMN * min(len(task.code.schema.columns), 50) // 2
+        wanted = factor * min(max(100, usual), _CORE_WORDS // 8 // task.layout.words)
         try:
-            while self._open and sum(len(bank.shelves[s]) for s in self._open) < self._wanted:
+            while self._open and (size := sum(len(bank.shelves[s]) for s in self._sorts)) < wanted:
+                if work < 0 and size:
+                    break
                 sort = min(self._open, key=lambda s: bank.shelves[s].built - task.code.least(s))
-                yield from bank.build(sort, bank.shelves[sort].built + 1)
-                # Few rows have few behaviours, which a bank may take very long to run out of.
-                reach = task.code.least(sort) + self._wanted.bit_length() + 6
+                for step in bank.build(sort, bank.shelves[sort].built + 1):
+                    work -= step
+                    yield step
                 if bank.is_closed(sort):
                     self._open.remove(sort)
-                elif bank.shelves[sort].built > reach and len(bank.shelves[sort]):
-                    break
         except MemoryError:
             self._open = []
         yield from self._fill_core()
@@ -72,28 +72,32 @@ class Supply:
 
     def _fill_core(self) -> Steps[None]:
         """Tests of one column are always on offer; the others wait until some need calls them."""
-        per_column: Counter[str] = Counter()
-        room = min(self.pool.capacity // 3, max(256, _CORE_WORDS // self._task.layout.words))
-        core = {}
+        layout, core = self._task.layout, self._core
+        room = min(self.pool.capacity // 3, max(256, _CORE_WORDS // layout.words))
         for sort in self._sorts:
             shelf = self._bank.conditions(sort)
             lengths = shelf.bits.tolist()
-            for entry in range(min(shelf.complete_size, 4 * room)):
+            for entry in self._unseen(sort, 4 * room):
+                if len(core) >= room:
+                    break
                 program = shelf.program(entry)
                 names = program.columns
                 plain = len(names) == 1 and all(c.op == "column" for c in program.children)
-                if len(core) < 16 or (plain and per_column[names[0]] < _CORE_PER_COLUMN):
-                    per_column.update(names[:1])
+                if len(core) < 16 or (plain and self._per_column[names[0]] < _CORE_PER_COLUMN):
+                    self._per_column.update(names[:1])
                     known = sort, lengths[entry], shelf.store.sets[entry]
-                    if len(core) < room and (atom := self.pool.add(program, known=known)):
+                    if atom := self.pool.add(program, known=known):
                         core[atom] = None
-                yield 30_000 + self._task.layout.words
-        self._core = list(core)
+                yield 40_000 + layout.words
         for sort in self._leaf_sorts:
-            leaves = self._bank.shelves[sort]
-            for entry in range(min(leaves.complete_size, 256)):
-                self.pool.add(leaves.program(entry), answers=True)
-                yield 100_000 + 10 * self._task.layout.rows.count
+            for entry in self._unseen(sort, 256):
+                self.pool.add(self._bank.shelves[sort].program(entry), answers=True)
+                yield 100_000 + 10 * layout.rows.count
+
+    def _unseen(self, sort: Sort, most: int) -> range:
+        entries = range(self._seen[sort], min(self._bank.shelves[sort].complete_size, most))
+        self._seen[sort] = entries.stop
+        return entries
 
     def invent(self, need: Need, stock: Stock, effort: int) -> Steps[None]:
         """Offer the best new atoms for a need. `effort` is about the milliseconds to spend."""
@@ -102,10 +106,11 @@ class Supply:
         found += yield from invent_on_words(need, self._tests)
         votes = [op for op in VOTE_OPS if op in self._ops]
         if votes and len(stock.order):
-            for op in votes if need.random.integers(3) == 0 else votes[:1]:
-                work = effort * MILLISECOND // 4
-                found += invent_votes(need, self.pool, stock, op, work)
-                yield work
+            work = effort * MILLISECOND // 3
+            found += invent_votes(need, self.pool, stock, votes[0], work)
+            yield work
+            if effort > 8 and (need.is_whole or not need.random.integers(6)):
+                found += yield from invent_tallies(need, self.pool, np.array([*self._core]), votes)
         if "xor" in self._ops and len(inputs := self._two_valued()) > 2:
             found += yield from invent_parity(need, self.pool, inputs, effort // 2)
         for program in found:
@@ -128,7 +133,7 @@ class Supply:
             )
             best = need.best_of(inside.astype(float), shelf.bits[start : start + size], 3)
             found += [shelf.program(start + at) for at in best]
-            yield 200_000 + len(sets) * len(classes) * (100 + 6 * layout.words)
+            yield 600_000 + len(sets) * len(classes) * (300 + 8 * layout.words)
         return found
 
     def _two_valued(self) -> list[int]:
@@ -147,4 +152,4 @@ class Supply:
                     < self._task.objectives.total
                 ):
                     inputs.setdefault(name, atom)
-        return list(inputs.values())
+        return [*inputs.values()]

@@ -17,6 +17,8 @@ from mdl.search.layout import unpack
 from mdl.search.settings import Point
 from mdl.search.task import Task
 
+_ARITHMETIC = ("add", "subtract", "multiply", "divide", "scale", "abs")
+
 
 def tidy_once(task: Task, point: Point) -> Point | None:
     """A shorter program with no more errors that differs in one place, if there is one."""
@@ -33,6 +35,8 @@ def tidy_once(task: Task, point: Point) -> Point | None:
 
 def _simpler(task: Task, site: Site) -> Iterator[Program]:
     node, is_built_in = site.node, task.code.grammar.is_built_in(site.node.op)
+    if task.formulas.is_atom(node) and not task.code.grammar.user_functions:
+        yield from _with_less_arithmetic(node)
     if node.op == "if_":
         yield from node.children[1:]
         yield from (Program("label", (Label(label),)) for label in task.code.schema.labels)
@@ -59,6 +63,16 @@ def _simpler(task: Task, site: Site) -> Iterator[Program]:
                     else ("equals", (node.args[0], rest[0]))
                 )
             )
+
+
+def _with_less_arithmetic(node: Program) -> Iterator[Program]:
+    for at, arg in enumerate(node.args):
+        if isinstance(arg, Program):
+            for part in (
+                *(arg.children if arg.op in _ARITHMETIC else ()),
+                *_with_less_arithmetic(arg),
+            ):
+                yield replace_at(node, (at,), part)
 
 
 def _rounder(task: Task, site: Site) -> Iterator[Program]:

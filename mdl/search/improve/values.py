@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache
+from functools import cache, reduce
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,12 @@ from mdl.search.task import Task
 
 _NUMERIC = ("number", "whole", "date")
 _PAIR_OPS = ("greater", "less_equal", "equal")
+_MATCH_OPS = ("equals", "differs")
+_COST = attrgetter("cost")
 _MAX_FILLERS = 40
 _MAX_CONSTANTS = 16
-_FINE_CUTS = 20_000
+_FINEST_CUT = 18
+_MANY_ROWS = 50_000
 
 
 class ValueSearch:
@@ -33,7 +37,7 @@ class ValueSearch:
         self._task = task
         self._code = task.code
         self._bank = bank
-        ops = [*CUTS, "equals", "differs"]
+        ops = [*CUTS, *_MATCH_OPS]
         self._tests = [o for o in tests if o.op in ops and task.code.grammar.is_built_in(o.op)]
         self._ops = {option.op for option in tests if task.code.grammar.is_built_in(option.op)}
         self._columns: dict[Argument, int] = {}
@@ -60,16 +64,18 @@ class ValueSearch:
         beam = yield from screen.rank((bits, arg, screen.value(arg)) for arg, bits in columns)
         chosen = [scored.operand for scored in beam[:3]]
         hinted = need.hint.args[0] if need.hint and need.hint.op in CUTS else None
-        if need.hint and need.hint.op in _PAIR_OPS and self._sort:
-            hinted = Program("subtract", need.hint.args)
+        if need.hint and need.hint.op in _PAIR_OPS[:2] and self._sort:
+            hinted = Program(("subtract", "divide")[need.random.integers(2)], need.hint.args)
         chosen += [hinted] if hinted else []
         if self._sort:
             found = yield from self._search(screen, need, beam, hinted, breadth)
-            chosen += [scored.operand for scored in found[:3]]
+            # Values that split equally well are nearly always one value in other words.
+            distinct = {round(scored.cost - scored.bits, 1): scored for scored in found[60::-1]}
+            chosen += [scored.operand for scored in sorted(distinct.values(), key=_COST)[:3]]
         atoms = []
         for operand in dict.fromkeys(chosen):
             atoms += self._atoms(operand, need)
-            yield 400_000 + 200 * need.layout.rows.count
+            yield 1_200_000 + 250 * need.layout.rows.count
         return atoms
 
     def _stock_fillers(self) -> Steps[None]:
@@ -100,7 +106,7 @@ class ValueSearch:
         seeds = ((int(lengths[at]), shelf.program(at)) for at in entries)
         found = yield from screen.rank((bits, seed, screen.value(seed)) for bits, seed in seeds)
         fillers = self._fillers(screen, [scored.operand for scored in columns], random)
-        beam = sorted([*columns, *found], key=lambda scored: scored.cost)
+        beam = sorted([*columns, *found], key=_COST)
         # Some parents are random: a product can tell much where neither factor tells anything.
         for share in (0.45, 0.3, 0.25):
             parents = [hinted] if hinted else []
@@ -114,14 +120,14 @@ class ValueSearch:
                 found += yield from screen.rank(islice(residues, breadth // 5))
             found += beam
             hinted = None
-        return sorted(found, key=lambda scored: scored.cost)
+        return sorted(found, key=_COST)
 
     def _fillers(
         self, screen: Screen, ranked: list[Argument], random: np.random.Generator
     ) -> dict[Sort, list[Candidate]]:
         """For each sort, the values that may join an expression: the most telling, and others."""
         rank = {operand: place for place, operand in enumerate(ranked[: _MAX_FILLERS // 2])}
-        fillers = {}
+        fillers: dict[Sort, list[Candidate]] = {}
         for sort, shelf in self._bank.shelves.items():
             if sort.kind != "truth" and sort.kind != "label" and not sort.computed:
                 lengths = shelf.bits
@@ -148,7 +154,7 @@ class ValueSearch:
         if not isinstance(parent, Program):
             return
         whole_bits = self._code.bits(parent, self._sort) or self._columns.get(parent, 0) + 1
-        parts = [((), parent)]
+        parts: list[tuple[tuple[int, ...], Program]] = [((), parent)]
         for path, part in parts:
             if fillers is not None:
                 parts += [
@@ -187,7 +193,8 @@ class ValueSearch:
             else:
                 joiners = (fillers or {}).get(other, []) if isinstance(other, Sort) else []
             for bits, arg, value in joiners:
-                yield (part, arg)[order], (own, value)[order], option.bits + bits
+                args, values = [part, arg][order], [own, value][order]
+                yield tuple(args), tuple(values), option.bits + bits
 
     def _cheap_constants(self, slot: Terminal) -> list[Candidate]:
         code = self._code.constants(slot, None)
@@ -205,9 +212,7 @@ class ValueSearch:
         column = None if name is None else self._code.schema.column(name)
         values = evaluate(operand, need.layout.rows, self._code.grammar)
         code = threshold_code(column) if column else ANY_DECIMAL
-        ladder = Ladder(
-            values, code, False, 26 if column is None or len(values) > _FINE_CUTS else 40
-        )
+        ladder = Ladder(values, code, False, _FINEST_CUT + 4 * (len(values) > _MANY_ROWS))
         place = np.full(len(values), len(values))
         place[ladder.order] = np.arange(len(ladder.order))
         rung = np.searchsorted(ladder.below, place[need.slots], side="right")
@@ -217,12 +222,29 @@ class ValueSearch:
         ops = [op for op in CUTS if op in self._ops and not CUTS[op].strict]
         atoms = [Program(op, (operand, threshold(at))) for at in range(len(cuts)) for op in ops]
 
-        held, groups = np.unique(values[need.slots], return_inverse=True)
-        for at in need.best_of(need.counts_by(groups, len(held)), 0, 2):
-            if held[at].is_integer() and abs(held[at]) < 1 << 53:
-                atoms += [
-                    Program(op, (operand, Decimal(int(held[at])))) for op in ("equals", "differs")
-                ]
-        if isinstance(operand, Program) and operand.op in ("subtract", "divide"):
-            atoms += [Program(op, operand.args[::way]) for op in _PAIR_OPS for way in (1, -1)]
+        sampled = need.slots[need.sample]
+        if not np.any(values[sampled] % 1 > 0):
+            held, groups = np.unique(values[need.slots], return_inverse=True)
+            for value in held[need.best_of(need.counts_by(groups, len(held)), 0)].tolist():
+                if abs(value) < 1 << 53:
+                    atoms += [Program(op, (operand, Decimal(int(value)))) for op in _MATCH_OPS]
+        if isinstance(operand, Program) and (sides := _sides(operand)):
+            atoms += [Program(op, sides[::way]) for op in _PAIR_OPS for way in (1, -1)]
         return [atom for atom in atoms if atom.op in self._ops]
+
+
+def _sides(value: Program) -> tuple[Argument, ...] | None:
+    """Two values to compare in place of a difference and 0, or of a quotient and 1."""
+    if value.op == "subtract":
+        return value.args
+    sides: tuple[list[Program], list[Program]] = [], []
+    pending = [(value, 0)]
+    for part, side in pending:
+        if part.op in ("multiply", "divide"):
+            first, second = part.children
+            pending += [(first, side), (second, side ^ (part.op == "divide"))]
+        else:
+            sides[side].append(part)
+    if not all(sides):
+        return None
+    return tuple(reduce(lambda a, b: Program("multiply", (a, b)), side) for side in sides)

@@ -1,7 +1,8 @@
 """New atoms of the form "k of these tests", by annealing over which tests and which k."""
 
 from decimal import Decimal
-from math import inf
+from math import inf, sqrt
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from mdl.search.improve.need import Need
 from mdl.search.improve.pool import Pool, Stock
 from mdl.search.improve.scan import NOISE, NOISE_SIZE, best_atom, mismatch
 from mdl.search.jit import FULL, ZERO, Bits, Ints, draw, kernel, step
+from mdl.search.task import NEVER
 
 VOTE_OPS = ("at_least_of", "exactly_of")
 _MAX_VOTERS = 24
@@ -19,7 +21,19 @@ _SIZE, _K, _FIRST = range(3)
 """A ballot is an array: the number of voters, k, and then the voters."""
 
 
+class Goal(NamedTuple):
+    rows: Bits
+    wanted: Bits
+    exactly: bool
+    price: float
+    surcharge: float
+    """What a wanted row must weigh more for both classes to weigh the same."""
+    heat: float
+    work: int
+
+
 def invent_votes(need: Need, pool: Pool, stock: Stock, op: str, work: int) -> list[Program]:
+    """A vote of the kind `op`; or a better one than the need's hint, if that is a vote."""
     ballots = np.zeros((3, _FIRST + _MAX_VOTERS + 1), dtype=np.int64)
     ballots[0, _K] = 1
     wanted = need.one_class()
@@ -32,13 +46,17 @@ def invent_votes(need: Need, pool: Pool, stock: Stock, op: str, work: int) -> li
             :_MAX_VOTERS
         ]
         ballots[0, : _FIRST + len(start)] = [len(start), max(1, min(int(k), len(start))), *start]
+    wanted = wanted & need.rows
+    yes = need.layout.weigh(wanted)
+    surcharge = max(need.totals.sum() - 2 * yes, 0) / max(yes, 1)
+    heat = need.random.uniform(0.03, 0.15) * need.totals.sum() / sqrt(need.evidence)
+    goal = Goal(need.rows, wanted, op == "exactly_of", need.price, surcharge, heat, work)
     bits = stock.bits[stock.answers == 0].min(axis=0) + 1
     planes = np.empty((_MAX_VOTERS + 6, len(wanted)), dtype=np.uint64)
     random = need.random.integers(1 << 62, size=1, dtype=np.uint64)
     _anneal_ballot(
-        stock.sets, bits, stock.order, stock.weight, need.rows, wanted, op == "exactly_of",
-        need.price, work, ballots, planes, NOISE, random,
-    )  # fmt: skip
+        stock.sets, bits, stock.order, stock.weight, goal, ballots, planes, NOISE, random
+    )
     size, k = ballots[2, :_FIRST].tolist()
     members = [pool.programs[atom] for atom in np.sort(ballots[2, _FIRST : _FIRST + size])]
     return [vote(op, k, members)] if size > 2 else []
@@ -63,59 +81,73 @@ def _anneal_ballot(
     bits: Ints,
     order: Ints,
     weight: Ints,
-    rows: Bits,
-    wanted: Bits,
-    exactly: bool,
-    price: float,
-    limit: int,
+    goal: Goal,
     ballots: Ints,
     planes: Bits,
     noise: NDArray[np.float64],
     random: Bits,
 ) -> None:
-    """Each move drops up to two voters, shifts k, and may add the best other voter."""
+    """Each move drops up to two voters, shifts k, and adds up to two of the best others.
+
+    A few of the right voters gain too little to pay for themselves. So at first voters are
+    cheap, and missing a wanted row is dear.
+    """
     current, tried, best = ballots[0], ballots[1], ballots[2]
-    cost, best_cost, work = inf, inf, 0
-    without, matters, needed = planes[-1], planes[-2], planes[-3]
-    while work < limit:
-        heat = (1.0 + price) * (1.1 - work / limit)
+    result, matters, needed, dear = planes[-1], planes[-2], planes[-3], planes[-4]
+    length, errors, missed, best_cost, work = NEVER, 0, 0, inf, 0
+    while work < goal.work:
+        early = max(0.0, 1 - 1.5 * work / goal.work)
+        price, surcharge = goal.price * (1 + 3 * early), goal.surcharge * early
+        heat = 1 + goal.heat * price * (0.2 + early)
         for place in range(len(tried)):
             tried[place] = current[place]
-        for _ in range(min(draw(random, 5) // 2 if cost < inf else 0, tried[_SIZE])):
+        for _ in range(min(draw(random, 5) // 2 if length < NEVER else 0, tried[_SIZE])):
             tried[_SIZE] -= 1
             tried[_FIRST + draw(random, tried[_SIZE] + 1)] = tried[_FIRST + tried[_SIZE]]
         adds = min((1 + draw(random, 4)) // 2, _MAX_VOTERS - tried[_SIZE])
-        tried[_K] = max(1, min(tried[_K] + (draw(random, 4) + 1) // 2 - 1, tried[_SIZE] + adds))
+        shift = (draw(random, 4) + 1) // 2 - 1
+        tried[_K] = max(1, min(tried[_K] + shift, tried[_SIZE] + adds))
         for turn in range(adds + 1):
-            _tally(sets, tried, exactly, planes)
-            work += 100 + (tried[_SIZE] + 2) * (tried[_K] + 2) * (8 + len(rows) // 3)
+            _tally(sets, tried, goal.exactly, planes)
+            work += 200 + (tried[_SIZE] + 2) * (tried[_K] + 2) * (8 + len(weight) // 2)
             if turn < adds:
-                for word in range(len(rows)):
-                    needed[word] = ~(matters[word] ^ wanted[word])
-                    matters[word] = (matters[word] ^ without[word]) & rows[word]
-                start = draw(random, max(1, len(order) - _WINDOW // 2))
-                atoms = order[start if len(order) > _WINDOW else 0 :][:_WINDOW]
-                voter, _ = best_atom(
-                    sets, bits, weight, atoms, matters, needed, rows, 0.0, price, 2 * heat, noise,
-                    random, order[0], inf,
+                for word in range(len(weight)):
+                    needed[word] = ~(matters[word] ^ goal.wanted[word])
+                    matters[word] = (matters[word] ^ result[word]) & goal.rows[word]
+                    dear[word] = matters[word] & goal.wanted[word]
+                start = draw(random, len(order) - _WINDOW // 2) if len(order) > _WINDOW else 0
+                atoms = order[start : start + _WINDOW]
+                tried[_FIRST + tried[_SIZE]], _ = best_atom(
+                    sets, bits, weight, atoms, matters, needed, dear, surcharge, price, heat,
+                    noise, random, order[0], inf,
                 )  # fmt: skip
-                tried[_FIRST + tried[_SIZE]] = voter
                 tried[_SIZE] += 1
-                work += len(atoms) * (8 + len(rows) // 2)
-        new_cost = price * mismatch(without, rows, wanted, weight)
+                work += len(atoms) * (14 + len(weight))
+        new_length, new_errors = 0, mismatch(result, goal.rows, goal.wanted, weight)
+        new_missed = mismatch(result, goal.wanted, goal.wanted, weight)
         for voter in tried[_FIRST : _FIRST + tried[_SIZE]]:
-            new_cost += bits[voter]
-        if new_cost - cost <= heat * noise[draw(random, NOISE_SIZE)]:
-            current, tried, cost = tried, current, new_cost
-        if cost < best_cost and current[_SIZE] > 2:
-            best_cost = cost
+            new_length += bits[voter]
+        if new_length + goal.price * new_errors < best_cost and tried[_SIZE] > 2:
+            best_cost = new_length + goal.price * new_errors
             for place in range(len(best)):
-                best[place] = current[place]
+                best[place] = tried[place]
+        worse = new_errors - errors + surcharge * (new_missed - missed)
+        if (
+            new_length - length + price * worse <= heat * noise[draw(random, NOISE_SIZE)]
+            or length >= NEVER
+        ):
+            current, tried, length, errors, missed = (
+                tried,
+                current,
+                new_length,
+                new_errors,
+                new_missed,
+            )
 
 
 @step
 def _tally(sets: Bits, ballot: Ints, exactly: bool, planes: Bits) -> None:
-    """The ballot's result into the last plane, and its result with one more yes into the one before."""
+    """The last plane gets the result, and the one before it the result with one more yes."""
     k, words = ballot[_K], planes.shape[1]
     for votes in range(k + 2):
         for word in range(words):

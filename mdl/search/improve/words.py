@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from math import comb, log2
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mdl.coding.sorts import Columns, Option
 from mdl.data.table import Words
@@ -58,7 +60,7 @@ def _is_text(need: Need, operand: Argument) -> bool:
 def _sets(need: Need, op: str, operand: Argument) -> tuple[list[Program], int]:
     """The best set for one class is a prefix of the categories, in order of that class's share."""
     cells, work = need.layout.rows.cells[str(column_of(operand))], 100_000 + 30 * len(need.slots)
-    raw = cells.codes if isinstance(cells, Words) else np.nan_to_num(cells, nan=-np.inf)
+    raw: NDArray[Any] = cells.codes if isinstance(cells, Words) else np.fmax(cells, -np.inf)
     held, groups = np.unique(raw[need.slots], return_inverse=True)
     if not 3 <= len(held) <= (_MAX_CATEGORIES if isinstance(cells, Words) else 16):
         return [], work

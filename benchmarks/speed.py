@@ -1,0 +1,124 @@
+"""Seconds to a proved optimum, beside the fastest exact peer of each instance.
+
+FOLDER holds `instances.csv` and the tables that it names. Both sides are timed from cells in
+memory to a fitted model, on one thread with warm kernels. Exits with 1 if an optimum disagrees.
+"""
+
+import argparse
+import csv
+import json
+import logging
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import geometric_mean, median
+
+import mdl
+from mdl.coding.census import count_programs
+from mdl.coding.code import Code
+from mdl.data import read_table
+
+# CORELS charges by the rule, so here one literal costs as much as two: it is joined with itself.
+RULE_LISTS = """
+?start: leaf | "if" rule "then" leaf "else" start -> if_
+leaf: LABEL -> label
+?rule: {}
+literal: COLUMN -> is_true | "not" COLUMN -> is_false
+"""
+RULES = {"1": "literal", "2": 'literal "and" literal -> and_'}
+
+
+def our_problem(instance, table):
+    """The keywords under which `linear` is the instance's own objective."""
+    is_list = instance["language"] == "list"
+    source = RULE_LISTS.format(RULES[instance["max_conjunction"]])
+    grammar = mdl.Grammar(source) if is_list else mdl.Grammar.load("trees")
+    rate = 0.0
+    if penalty := float(instance["penalty_per_leaf_or_rule"]):
+        # Every test costs the same, so one more leaf always costs as much as the second does.
+        code = Code(grammar, table.schema)
+        constant, stump, *_ = count_programs(code, 40)
+        rate = penalty / (stump - constant)
+    depth = int(instance["max_depth"]) if instance["max_depth"] else None
+    return {"grammar": grammar, "objective": "linear", "rate": rate, "max_depth": depth}
+
+
+def objective_of(instance, errors, size):
+    return errors / int(instance["rows"]) + float(instance["penalty_per_leaf_or_rule"]) * size
+
+
+def run_ours(instance, table, problem, threads, limit):
+    began = time.perf_counter()
+    model = mdl.learn(table, **problem, threads=threads, time_limit=limit)
+    seconds = time.perf_counter() - began
+    size = len(model.tree.branches) - (instance["language"] == "list")
+    return seconds, objective_of(instance, model.errors, size) if model.optimal else None
+
+
+def run_peer(instance, path, corels_python):
+    peer = instance["fastest_peer"]
+    settings = [instance[k] for k in ("penalty_per_leaf_or_rule", "max_depth", "max_conjunction")]
+    python = corels_python if peer == "corels" else sys.executable
+    command = [python, Path(__file__).with_name("peer_solvers.py"), path, peer, *settings]
+    one_thread = os.environ | {"NUMBA_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    printed = subprocess.run(command, env=one_thread, capture_output=True, text=True, check=True)
+    result = json.loads(printed.stdout.splitlines()[-1])
+    return result["seconds"], result["objective"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--corels-python", default=sys.executable, help="see install_corels.sh")
+    parser.add_argument("--only", default="", help="the instances whose names hold this text")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--time", type=float, default=60)
+    parser.add_argument("--rival", choices=["peer", "two-threads", "none"], default="peer")
+    options = parser.parse_args()
+    logging.disable()
+    with (options.folder / "instances.csv").open() as file:
+        instances = [row for row in csv.DictReader(file) if options.only in row["name"]]
+
+    print("| instance | ours, s | rival | rival, s | rival / ours |\n|---|--:|---|--:|--:|")
+    ratios, disagreements = defaultdict(list), 0
+    for instance in instances:
+        path = options.folder / instance["file"]
+        table = read_table(path)
+        problem = our_problem(instance, table)
+        run_ours(instance, table, problem, 1, 0.3)
+        ours, rivals = [], []
+        for _ in range(options.repeats):
+            ours.append(run_ours(instance, table, problem, 1, options.time))
+            if options.rival == "peer":
+                rivals.append(run_peer(instance, path, options.corels_python))
+            elif options.rival == "two-threads":
+                rivals.append(run_ours(instance, table, problem, 2, options.time))
+            if ours[-1][1] is None:
+                break
+        known = (int(instance[key]) for key in ("optimal_errors", "optimal_leaves_or_rules"))
+        optimum = objective_of(instance, *known)
+        wrong = [v for _, v in ours + rivals if v is not None and abs(v - optimum) > 1e-9]
+        disagreements += len(wrong)
+        mine = median(seconds for seconds, _ in ours)
+        theirs = median(s for s, _ in rivals) if rivals else float(instance["peer_seconds"])
+        ratios[instance["language"]].append(theirs / mine)
+        rival = {"peer": instance["fastest_peer"], "none": "as listed"}.get(
+            options.rival, "2 threads"
+        )
+        shown = f"{mine:.2f}" if ours[-1][1] is not None else f"no proof in {options.time:g}"
+        remark = f" DISAGREE: {wrong} against {optimum}" if wrong else ""
+        figures = f"{shown} | {rival} | {theirs:.2f} | {theirs / mine:.2f}"
+        print(f"| {instance['name']} | {figures} |{remark}", flush=True)
+    print()
+    for language, values in ratios.items():
+        print(f"{language}: geometric mean of rival / ours {geometric_mean(values):.2f}")
+    print(f"our peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
+    return int(disagreements > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""The search on many machines, through Dask distributed."""

@@ -1,0 +1,86 @@
+"""The solver on a cluster: the root's splits are shared out, and bounds go round between rounds."""
+
+import uuid
+from functools import cached_property
+
+import numpy as np
+from distributed import Future
+
+from mdl.search.budget import MILLISECOND, Budget
+from mdl.search.cluster import remote
+from mdl.search.cluster.link import Link
+from mdl.search.exact.arrays import CRAMPED, GOING, PAUSED, Plan
+from mdl.search.exact.crew import Crew
+from mdl.search.exact.engine import Progress, Query
+from mdl.search.exact.memo import ENTRY_WORDS
+from mdl.search.jit import Ints
+
+ROUND = 400 * MILLISECOND
+_LOCAL_WORK = 100 * MILLISECOND
+_NEWS_PER_ROUND = 40_000
+
+
+class ClusterCrew(Crew):
+    def __init__(self, budget: Budget, memory: int, plan: Plan, link: Link) -> None:
+        super().__init__(budget, memory, plan)
+        self._link = link
+        self._plan = plan
+        self._memory = memory
+        self._key = uuid.uuid4().hex
+        root = plan.rules[0]
+        self._shares: list[Ints] = [plan.listed[root["first"] : root["stop"]]]
+        """The splits that are left, for each seat."""
+        self._news = np.zeros((0, ENTRY_WORDS), dtype=np.uint64)
+        self._round = ROUND
+
+    @cached_property
+    def _sent(self) -> Future:
+        return self._link.send(self._plan)
+
+    def search(self, query: Query, work: int) -> Progress:
+        """A proof that is over in a moment never leaves this machine."""
+        if work >= _LOCAL_WORK and self._link.is_up:
+            with self._link.or_give_up():
+                return self._search_remotely(query, work)
+        return super().search(query, work)
+
+    def _search_remotely(self, query: Query, work: int) -> Progress:
+        state, spent, score, shape = PAUSED, 0, query.upper, None
+        for _ in range(max(1, work // self._round)):
+            reports = self._run_round(query._replace(upper=score))
+            for report in reports:
+                spent += report.progress.work
+                if report.progress.score < score:
+                    score, shape = report.progress.score, report.progress.shape
+            if any(report.progress.state == CRAMPED for report in reports):
+                state = CRAMPED
+            elif reports and not any(map(len, self._shares)):
+                state = GOING
+            # A better program goes back at once, so that it is saved.
+            if state != PAUSED or not reports or shape:
+                break
+        return Progress(state, spent, score, shape)
+
+    def _run_round(self, query: Query) -> list[remote.Report]:
+        seats = max(1, len(self._link.seats()))
+        # A split stays where its memo is, until some seat has nothing to do.
+        if len(self._shares) != seats or not all(map(len, self._shares)):
+            left = np.concatenate(self._shares)
+            self._shares = [left[seat::seats] for seat in range(seats)]
+        # This caps the news of a round, however many seats there are.
+        newsworthy = seats * self._round // _NEWS_PER_ROUND
+        calls = [
+            (
+                remote.Assignment(
+                    self._key, self._memory, query, share, self._news, self._round, newsworthy
+                ),
+            )
+            for share in self._shares
+        ]
+        reports = self._link.run(remote.prove, [self._sent], calls)
+        if reports:
+            self._shares = [s[~r.finished] for s, r in zip(self._shares, reports, strict=True)]
+            self._news = np.concatenate([report.news for report in reports])
+            # Rounds lengthen, so that even a step that no memo can hold is finished in the end.
+            self._round += self._round // 200
+        return reports

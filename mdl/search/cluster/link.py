@@ -1,0 +1,82 @@
+"""A Dask client as the search uses it: data sent once, and rounds of tasks that can be left."""
+
+import logging
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+from distributed import Client, Future, KilledWorker, wait
+
+from mdl.search.budget import POLL_SECONDS, Budget
+
+_T = TypeVar("_T")
+_PATIENCE_SECONDS = 20
+
+
+class Link:
+    def __init__(self, client: Client, budget: Budget) -> None:
+        self._client = client
+        self._budget = budget
+        self.is_up = True
+
+    @contextmanager
+    def or_give_up(self) -> Iterator[None]:
+        """If the cluster is lost within, the search goes on without it."""
+        try:
+            yield
+        except LOST as error:
+            self.is_up = False
+            logging.getLogger("mdl").warning(
+                "The cluster is lost (%s); the search goes on on this machine.", error
+            )
+
+    def seats(self) -> list[str]:
+        """A worker's address for each of its threads."""
+        threads = self._client.nthreads()
+        return [address for address in sorted(threads) for _ in range(threads[address])]
+
+    def send(self, value: object) -> Future:
+        """Every worker gets a copy, so that the value outlives any of them."""
+        sent: Future = self._client.scatter([_Parcel(value)], broadcast=True, hash=False)[0]
+        return sent
+
+    def run(
+        self, function: Callable[..., _T], sent: Sequence[Future], calls: Sequence[Any]
+    ) -> list[_T]:
+        """`function(sent values, *call)` for each call, spread over the seats. Empty if stopped."""
+        seats = self.seats()
+        futures = [
+            self._client.submit(
+                _unpack, function, list(sent), pickle.dumps(call), pure=False,
+                workers=seats[at % len(seats)] if seats else None, allow_other_workers=True,
+            )
+            for at, call in enumerate(calls)
+        ]  # fmt: skip
+        staffed_at = self._budget.seconds
+        while not self._budget.stopped:
+            with suppress(TimeoutError):
+                wait(futures, timeout=4 * POLL_SECONDS)
+                return list(self._client.gather(futures))
+            self._budget.spend(0)
+            if self.seats():
+                staffed_at = self._budget.seconds
+            elif self._budget.seconds > staffed_at + _PATIENCE_SECONDS:
+                raise OSError("no worker is left")
+        return []
+
+
+LOST = (OSError, CancelledError, KilledWorker)
+"""What Dask raises when the scheduler, or every copy of some data, is gone."""
+
+
+class _Parcel:
+    """Dask looks inside tuples and lists; it passes this on whole."""
+
+    def __init__(self, content: object) -> None:
+        self.content = content
+
+
+def _unpack(function: Callable[..., _T], sent: list[_Parcel], call: bytes) -> _T:
+    return function([parcel.content for parcel in sent], *pickle.loads(call))

@@ -1,0 +1,81 @@
+"""What runs on a Dask worker. Each task can be run again elsewhere if its worker dies."""
+
+import threading
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdl.search.exact import memo
+from mdl.search.exact.arrays import GOING, TAKEN, Plan
+from mdl.search.exact.engine import Engine, Progress, Query
+from mdl.search.improve.anneal import Result, run_chain
+from mdl.search.improve.improver import Chain
+from mdl.search.improve.pool import Stock
+from mdl.search.jit import Bits, Ints
+
+_KEPT_ENGINES = 3
+_engines: dict[str, Engine] = {}
+"""Only a cache: a worker that lacks a memo is slower, and just as right."""
+_lock = threading.Lock()
+_Arrays = TypeVar("_Arrays", Plan, Stock)
+
+
+class Assignment(NamedTuple):
+    key: str
+    memory: int
+    query: Query
+    splits: Ints
+    """The root's conditions that this task is to try."""
+    news: Bits
+    work: int
+    newsworthy: int
+
+
+class Report(NamedTuple):
+    progress: Progress
+    finished: NDArray[np.bool_]
+    """For each of the assignment's splits."""
+    news: Bits
+
+
+def prove(sent: list[Plan], assignment: Assignment) -> Report:
+    (plan,) = sent
+    key, memory, query, splits, news, work, newsworthy = assignment
+    with _lock:
+        engine = _engines.pop(key, None) or Engine(_writable(plan), memory, _never())
+        _engines[key] = engine
+        while len(_engines) > _KEPT_ENGINES:
+            del _engines[next(iter(_engines))]
+        shared = engine.share(query.upper, work)
+    memo.absorb(shared.memo, np.array(news))
+    shared.claimed[:] = TAKEN
+    shared.claimed[splits] = 0
+    answer = engine.ask(query, shared, work, newsworthy)
+    progress = engine.finish(query, answer)
+    conditions = plan.conditions[splits]
+    is_ladder = (conditions["smaller"] >= 0) | (conditions["larger"] >= 0)
+    finished = (shared.claimed[splits] == TAKEN) & ~is_ladder | (answer.state == GOING)
+    # A split is finished only once the program that it gave is in hand.
+    return Report(progress, finished & (progress.score <= answer.score), answer.news)
+
+
+def anneal(parts: list[Bits], stock: Stock, chain: Chain, records: Ints) -> Result:
+    stock = _writable(stock._replace(sets=np.concatenate(parts)))
+    return run_chain(stock, chain.start, chain.schedule, records, chain.seed, _never())
+
+
+def forget() -> None:
+    with _lock:
+        _engines.clear()
+
+
+def _never() -> Ints:
+    """Tasks are short, so nothing needs to halt them."""
+    return np.zeros(1, dtype=np.int64)
+
+
+def _writable(arrays: _Arrays) -> _Arrays:
+    """Arrays may arrive read-only or unaligned, for which numba would compile each kernel anew."""
+    fields = (np.require(x, requirements=["C", "A", "W"]) if isinstance(x, np.ndarray) else x for x in arrays)
+    return arrays._make(fields)

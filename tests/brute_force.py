@@ -1,0 +1,34 @@
+"""The plain search that every fast path is held against: try each program in turn."""
+
+from math import inf
+
+import numpy as np
+
+from mdl.coding.census import count_programs, enumerate_programs
+from mdl.language.evaluate import mistakes
+
+
+def affordable_bits(code, programs, most=40):
+    """The greatest length up to which there are no more than so many programs."""
+    total = 0
+    for bits, count in count_programs(code, most).items():
+        total += count
+        if total > programs:
+            return bits - 1
+    return most
+
+
+def plain_frontier(table, code, max_bits, max_depth=None, weights=None):
+    """The (bits, weighted errors) of each program that no shorter or equal one matches."""
+    row_weights = table.labels.map(weights.get, 0, np.int64) if weights else 1
+    fewest = {}
+    for program in enumerate_programs(code, max_bits):
+        if max_depth is None or program.depth <= max_depth:
+            errors = int((mistakes(program, table, code.grammar) * row_weights).sum())
+            bits = len(code.encode(program))
+            fewest[bits] = min(errors, fewest.get(bits, inf))
+    frontier = []
+    for bits, errors in fewest.items():
+        if not frontier or errors < frontier[-1][1]:
+            frontier.append((bits, errors))
+    return frontier

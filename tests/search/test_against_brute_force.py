@@ -1,0 +1,201 @@
+"""The proofs, with no improver to find the answer for them, against trying every program."""
+
+from contextlib import closing
+from fractions import Fraction
+from functools import cache
+from itertools import product
+from math import inf
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from brute_force import affordable_bits, plain_frontier
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from strategies import SHIPPED, grammars, tables
+
+from mdl.coding.census import Census
+from mdl.coding.code import Code
+from mdl.data import table_from
+from mdl.errors import GrammarError
+from mdl.language.evaluate import evaluate, mistakes
+from mdl.language.grammar import Grammar
+from mdl.search.budget import Budget
+from mdl.search.exact import plan, pruning
+from mdl.search.exact.prover import Prover
+from mdl.search.ladder import ColumnLadders
+from mdl.search.layout import label_indices
+from mdl.search.objectives import OBJECTIVES
+from mdl.search.run import search
+from mdl.search.settings import Settings
+from mdl.search.task import Task
+from mdl.search.workers import Workers
+
+
+def code_for(grammar, table):
+    try:
+        return Code(grammar, table.schema)
+    except GrammarError:
+        assume(False)
+
+
+def prove(table, code, options, proof, weights=None):
+    """The task and the ledger after one proof has run alone, to its end."""
+    weights = weights or [1] * len(table.schema.labels)
+    task = Task(table.rows, label_indices(table), code, options, weights)
+    budget = Budget(options, 1 << 50, lambda: None)
+    with budget.running():
+        prover = Prover(task, budget, ColumnLadders(task), Workers(options, budget).crew)
+        with closing(proof(prover)) as steps:
+            for _ in steps:
+                pass
+    return task, prover.ledger
+
+
+@settings(max_examples=120)
+@given(tables(), grammars(), st.sampled_from([None, None, 1, 2]), st.booleans())
+def test_the_search_by_length_finds_the_frontier(table, grammar, depth, on_ladders):
+    code = code_for(grammar, table)
+    bits = affordable_bits(code, 600)
+    options = Settings(max_bits=bits, max_depth=depth)
+    with patch.object(plan, "LADDER_CUTS", 0 if on_ladders else plan.LADDER_CUTS):
+        task, ledger = prove(table, code, options, Prover.by_length)
+    expected = plain_frontier(table, code, bits, depth)
+    assert [point[:2] for point in task.frontier.points] == expected
+    for length in range(bits + 1):
+        fewest = min((errors for b, errors in expected if b <= length), default=inf)
+        assert ledger.floor(length) == fewest
+
+
+@settings(max_examples=60)
+@given(tables(), grammars(), st.sampled_from(OBJECTIVES), st.booleans(), st.data())
+def test_each_objective_gets_its_optimum(table, grammar, objective, weighted, data):
+    code = code_for(grammar, table)
+    bits = affordable_bits(code, 600)
+    assume(bits >= code.least(code.start))
+    rate = data.draw(st.sampled_from([None, 0, 0.004, 0.02]))
+    weights = dict(zip(table.schema.labels, (3, 1, 2), strict=False)) if weighted else None
+    options = Settings(objective, rate, max_bits=bits, class_weight=weights, threads=1)
+    outcome = search(table, code, options)
+
+    expected = plain_frontier(table, code, bits, weights=outcome.weights)
+    task = Task(table.rows, label_indices(table), code, options, [*outcome.weights.values()])
+    assert outcome.stopped == "proved"
+    for name in OBJECTIVES:
+        least = min(task.objectives.value(name, errors, b) for b, errors in expected)
+        pick = outcome.picks.get(name)
+        if name == objective:
+            assert (pick.value, pick.optimal) == (least, True) if pick else least == inf
+        if pick:
+            assert pick.lower_bound <= least <= pick.value
+    proved = [point[:2] for point in outcome.frontier if point.bits <= outcome.proved_bits]
+    assert proved == [point for point in expected if point[0] <= outcome.proved_bits]
+    for point in outcome.frontier:
+        wrong = mistakes(point.program, table, grammar) * table.labels.map(
+            outcome.weights.get, 0, int
+        )
+        assert (len(code.encode(point.program)), wrong.sum()) == point[:2]
+
+
+def plain_optimum(table, code, rate, max_depth):
+    """The least errors + rate x bits over all trees, by recursion on rows with no pruning."""
+    labels = label_indices(table)
+    label_bits = (len(table.schema.labels) - 1).bit_length()
+
+    @cache
+    def conditions(sort):
+        found = {}
+        for bits in range(13):
+            for condition in Census(code).listed(sort, bits):
+                passing = evaluate(condition, table.rows, code.grammar)
+                found.setdefault(frozenset(np.flatnonzero(passing)), bits)
+        return found
+
+    @cache
+    def best(sort, rows, depth):
+        scores = []
+        for option in code.options[sort]:
+            if option.op == "label":
+                right = np.bincount(labels[[*rows]], minlength=1).max()
+                scores.append(len(rows) - right + rate * (option.bits + label_bits))
+            elif depth:
+                test, then, otherwise = option.slots
+                scores += [
+                    rate * (option.bits + bits)
+                    + best(then, rows & passing, depth - 1)
+                    + best(otherwise, rows - passing, depth - 1)
+                    for passing, bits in conditions(test).items()
+                    if rows & passing and rows - passing
+                ]
+        return min(scores)
+
+    return best(code.start, frozenset(range(len(labels))), max_depth or len(labels))
+
+
+PLAIN_LISTS = Grammar(
+    """
+    ?start: leaf | "if" test "then" leaf "else" start -> if_
+    leaf: LABEL -> label
+    test: COLUMN ">" THRESHOLD -> above | COLUMN "<=" THRESHOLD -> at_most
+    """
+)
+RULES = [
+    pruning.SUPPORT,
+    pruning.TWINS,
+    pruning.LOOKAHEAD,
+    pruning.LADDERS,
+    pruning.MEMO,
+    pruning.DOOMED,
+]
+
+
+@pytest.mark.parametrize("seed", range(36))
+def test_deep_programs_are_optimal_under_each_pruning_rule(seed):
+    random = np.random.default_rng(seed)
+    values, columns = [(2, 5), (3, 3), (6, 2)][seed % 3]
+    cells = random.integers(values, size=(random.choice([30, 90, 400]), columns))
+    law = random.integers(2 + seed % 2, size=[values] * columns)[tuple(cells.T)]
+    table = table_from(cells, np.where(random.random(len(cells)) < 0.1, 0, law))
+    code = Code([SHIPPED["trees"], PLAIN_LISTS][seed // 3 % 2], table.schema)
+    depth = [None, 2, 3][seed // 6 % 3]
+    rate = Fraction(int(random.choice([1, 3, 8])), 4096)
+    expected = plain_optimum(table, code, rate * len(cells), depth)
+
+    alone = RULES[seed % len(RULES)]
+    for rules, cuts, memory, threads in [
+        (pruning.ALL_PRUNING, 1500, 1.0, 1),
+        (pruning.ALL_PRUNING, 0, 1.0, 2),
+        (alone | pruning.MEMO, 1500 * (alone != pruning.LADDERS), 1.0, 1),
+        (pruning.ALL_PRUNING & ~alone, 1500, 3e-4, 2),
+    ]:
+        options = Settings(
+            "linear", float(rate), max_depth=depth, memory=memory, threads=threads, time_limit=600
+        )
+        with patch.multiple(plan, ALL_PRUNING=rules, LADDER_CUTS=cuts):
+            task, ledger = prove(table, code, options, lambda p: p.at_rate(float(rate)))
+        point = task.frontier.best("linear")
+        assert point.errors + rate * len(cells) * point.bits == expected
+        assert ledger.is_settled("linear")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_frontier_by_length_agrees_with_the_optimum_at_each_rate(seed):
+    cells = np.random.default_rng(seed).integers(2, size=(120, 5))
+    table = table_from(
+        cells, (cells[:, 0] + cells[:, 1] * cells[:, 2] + (cells.sum(1) > seed % 4)) % 2
+    )
+    code = Code(SHIPPED["trees"], table.schema)
+    task, _ = prove(table, code, Settings(), Prover.by_length)
+    assert task.frontier.points[-1].errors == 0
+    for rate in (Fraction(1, 50), Fraction(1, 7), Fraction(1, 2), Fraction(1)):
+        least = min(point.errors + rate * point.bits for point in task.frontier.points)
+        assert least == plain_optimum(table, code, rate, None)
+
+
+@given(st.fractions(0, 30, max_denominator=400), st.integers(1, 40))
+def test_the_whole_rate_orders_programs_as_the_true_one_does(rate, longest):
+    price, unit = plan.whole_rate(rate, longest)
+    assert unit > longest
+    for bits, slack in product(range(1, longest + 1), (0, 1)):
+        errors = int(rate * bits) + slack
+        assert (errors <= rate * bits) == (unit * errors < price * bits)
