@@ -163,16 +163,22 @@ def _first_in_each_gap(
     for run in range(len(runs)):
         bits, exponent, digits = runs[run, 0], runs[run, 1], runs[run, 2]
         k, stop, power = runs[run, 3], runs[run, 4], powers[abs(exponent)]
-        while k < stop and open_gaps and bits <= limit:
-            if digits >> (k % 10) & 1:
-                gap = _gap_of(edges, k / power if exponent < 0 else k * power)
-                if found[gap, 0] == NEVER:
-                    found[gap, 0], found[gap, 1], found[gap, 2] = bits, k, exponent
-                    open_gaps -= 1
-                # Skip to just before the next gap; two short, for the rounding of this estimate.
-                ahead = edges[gap + 1] * power if exponent < 0 else edges[gap + 1] / power
-                k = max(k, int(min(ahead, float(stop + 2))) - 2)
-            k += 1
+        if bits > limit or not open_gaps:
+            break
+        gap = _gap_of(edges, k / power if exponent < 0 else k * power)
+        while k < stop and gap < len(found):
+            value = k / power if exponent < 0 else k * power
+            if found[gap, 0] < NEVER or value >= edges[gap + 1]:
+                gap += 1
+            elif value < edges[gap]:
+                # Skip to just before the gap; two short, for the rounding of this estimate.
+                ahead = edges[gap] * power if exponent < 0 else edges[gap] / power
+                k = max(k + 1, int(min(ahead, float(stop + 2))) - 2)
+            elif digits >> (k % 10) & 1:
+                found[gap, 0], found[gap, 1], found[gap, 2] = bits, k, exponent
+                open_gaps -= 1
+            else:
+                k += 1
 
 
 @kernel

@@ -1,5 +1,7 @@
 """All that has been proved, as one statement: for each length, a floor under the errors."""
 
+from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import accumulate
 from math import inf
 from typing import NamedTuple
@@ -82,20 +84,27 @@ class Ledger:
         task, value = self._task, self._task.frontier.value
         best = task.frontier.best(objective)
         reached = least = value(objective, best.errors, best.bits) if best else inf
-        # Where bits are free, only the floor at the greatest length counts.
-        free = objective == "linear" and not task.objectives.rate
-        lengths = [task.max_bits] if free or not best else range(task.max_bits + 1)
-        previous = inf
-        for bits in lengths:
-            errors = self.floor(bits)
-            if errors < previous:
-                least = min(least, value(objective, int(errors), bits if best else 0))
-                previous = errors
-            if errors <= self.doomed or (stop_below and least < reached):
-                break
-            if bits % 16 == 0 and value(objective, self.doomed, bits) >= least:
+        # Where bits are free, or no program is known, only the floor at the greatest length counts.
+        if not best or (objective == "linear" and not task.objectives.rate):
+            errors = self.floor(task.max_bits)
+            return min(least, value(objective, int(errors), 0) if errors < inf else inf)
+        for bits, errors in self._steps():
+            least = min(least, value(objective, errors, bits))
+            if (stop_below and least < reached) or value(objective, self.doomed, bits) >= least:
                 break
         return least
+
+    def _steps(self) -> Iterator[tuple[int, int]]:
+        """Each length at which the floor falls, with the floor there."""
+        bits, errors, last = -1, inf, self._task.max_bits
+        while self.floor(last) < errors:
+            span = 1
+            while self.floor(min(bits + span, last)) >= errors:
+                span *= 2
+            ahead = range(bits + span // 2 + 1, min(bits + span, last) + 1)
+            bits = ahead[bisect_right(ahead, -errors, key=lambda length: -self.floor(length))]
+            errors = self.floor(bits)
+            yield bits, int(errors)
 
     def is_settled(self, objective: str) -> bool:
         """Whether the pick is optimal, or no program competes."""
