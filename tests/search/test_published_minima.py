@@ -1,0 +1,71 @@
+"""Shortest Boolean formulas, against the counts and minima in the literature."""
+
+import re
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+
+import mdl
+from mdl.coding.code import Code
+from mdl.data import table_from
+from mdl.language.evaluate import evaluate
+from mdl.language.grammar import Grammar
+from mdl.search.bank.bank import Bank
+from mdl.search.ladder import ColumnLadders
+from mdl.search.layout import label_indices
+from mdl.search.settings import Settings
+from mdl.search.task import Task
+
+WITH_XOR = Grammar.load("boolean")
+AND_OR = Grammar(re.sub(r".*-> xor\n", "", WITH_XOR.source), name="and-or")
+ROWS = np.array(list(product((0, 1), repeat=3)))
+
+
+def literals(formula):
+    return (formula.op in ("is_true", "is_false")) + sum(map(literals, formula.children))
+
+
+@pytest.mark.parametrize(
+    ("grammar", "published"),
+    [(WITH_XOR, [8, 30, 114, 80, 24]), (AND_OR, [8, 24, 64, 30, 80, 32, 0, 16, 0, 2])],
+    ids=["with xor", "and, or"],
+)
+def test_the_bank_holds_the_shortest_formula_of_every_function_of_three_inputs(grammar, published):
+    table = table_from(ROWS, ROWS[:, 0])
+    code = Code(grammar, table.schema)
+    task = Task(table.rows, label_indices(table), code, Settings(), [1, 1])
+    bank = Bank(task, ColumnLadders(task), 1 << 26)
+    sort = next(option for option in code.options[code.start] if option.op == "if_").slots[0]
+    shelf = bank.conditions(sort)
+    while not bank.is_closed(sort):
+        list(bank.build(sort, shelf.built + 1))
+
+    operators = {}
+    for entry, bits in enumerate(shelf.bits):
+        formula = shelf.program(entry)
+        assert code.bits(formula, sort) == bits
+        function = tuple(evaluate(formula, table.rows, grammar))
+        # The published counts give constants length 0, where the grammar needs `a and not a`.
+        operators[function] = literals(formula) - 1 if len(set(function)) > 1 else 0
+    assert len(shelf) == len(operators) == 256
+    assert Counter(operators.values()) == Counter(dict(enumerate(published)))
+
+
+@pytest.mark.parametrize(
+    ("positives", "fewest"),
+    [
+        pytest.param([0b000, 0b001, 0b010, 0b011], 1, id="I"),
+        pytest.param([0b000, 0b001, 0b110, 0b111], 4, id="II"),
+        pytest.param([0b000, 0b001, 0b010, 0b101], 4, id="III"),
+        pytest.param([0b000, 0b001, 0b010, 0b100], 5, id="IV"),
+        pytest.param([0b000, 0b001, 0b010, 0b111], 6, id="V"),
+        pytest.param([0b000, 0b011, 0b101, 0b110], 10, id="VI"),
+    ],
+)
+def test_the_shepard_hovland_jenkins_concepts_get_their_fewest_literals(positives, fewest):
+    labels = np.isin(np.arange(8), positives)
+    model = mdl.shortest(ROWS, labels, grammar=AND_OR, threads=1)
+    assert model.predict(ROWS).tolist() == labels.tolist()
+    assert (literals(model.tree), model.optimal) == (fewest, True)
