@@ -9,6 +9,7 @@ from itertools import islice
 
 from mdl.data.header import TOP_RECORDS, find_header, usual_width
 from mdl.data.limits import MAX_CELL_CHARACTERS
+from mdl.data.notices import quoted
 from mdl.data.raw import RawColumn, Sheet, ValueColumn
 from mdl.data.readings import tidy
 from mdl.errors import DataError
@@ -35,10 +36,11 @@ def delimited_sheet(content: bytes, expected: Collection[str]) -> Sheet:
     if not any(map(any, records)):
         raise DataError("the table is empty")
     position, notices = find_header(records)
-    names = _fit_trailing_separators(records[position], records[position + 1 :])
+    names = records[position]
+    width = _row_width(names, records[position + 1 :])
     skipped = lines[: start + top[position][1]]
     offset = sum(len(line.encode()) for line in skipped)
-    body = _Body(content, offset, len(skipped), separator, len(names))
+    body = _Body(content, offset, len(skipped), separator, width, len(names))
     return Sheet(names, body.columns, notices, semicolons=separator == ";")
 
 
@@ -87,11 +89,11 @@ def _separator(lines: Sequence[str]) -> str:
     return " " if agreement(" ") > 1 and not any("," in line for line in lines) else ","
 
 
-def _fit_trailing_separators(header: list[str], below: Sequence[list[str]]) -> list[str]:
-    """The header at the width of the rows, where only empty cells make the difference."""
+def _row_width(header: list[str], below: Sequence[list[str]]) -> int:
+    """The cells in each row: as in the header, unless only trailing separators differ."""
     width, count = usual_width(below)
     spare = header[width:] + [cell for record in below for cell in record[len(header) :]]
-    return (header + [""] * width)[:width] if count and not any(spare) else header
+    return width if count and not any(spare) else len(header)
 
 
 def _overlong(line: int) -> DataError:
@@ -110,8 +112,23 @@ class _Body:
     lines_above: int
     separator: str
     width: int
+    header_width: int
+    """The certificate charges for this, so it alone says which columns exist."""
 
     def columns(self, positions: Sequence[int]) -> Sequence[RawColumn]:
+        spare = range(self.header_width, self.width)
+        read = [*(at for at in positions if at < self.width), *spare] or [0]
+        found = dict(zip(read, self._cells(read), strict=True))
+        for at in spare:
+            if filled := next(filter(None, found[at].words.values), None):
+                raise DataError(
+                    f"a row has {quoted(filled)} in cell {at + 1}, but the header has "
+                    f"{self.header_width} (separated by {self.separator!r})"
+                )
+        count = len(found[read[0]])
+        return [found[at] if at in found else ValueColumn([""] * count) for at in positions]
+
+    def _cells(self, positions: Sequence[int]) -> Sequence[RawColumn]:
         if len(self.content) > LARGE_BYTES and self.width > 1:
             from mdl.data.arrow import csv_columns
 
@@ -147,9 +164,10 @@ class _Body:
                 if len(record) == self.width:
                     yield record
                 elif any(map(tidy, record)):
+                    usual = "the header has" if self.width == self.header_width else "others have"
                     raise DataError(
                         f"line {self.lines_above + start + 1} has {len(record)} "
-                        f"{'cell' if len(record) == 1 else 'cells'}, but the header has "
+                        f"{'cell' if len(record) == 1 else 'cells'}, but {usual} "
                         f"{self.width} (separated by {self.separator!r})"
                     )
                 elif self.width == 1:

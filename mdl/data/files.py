@@ -16,7 +16,7 @@ from mdl.data.delimited import delimited_sheet
 from mdl.data.header import TOP_RECORDS, find_header
 from mdl.data.memory import records_sheet
 from mdl.data.notices import quoted
-from mdl.data.raw import Sheet, sheet_of, text_of
+from mdl.data.raw import Numeral, Sheet, sheet_of, text_of
 from mdl.data.readings import tidy
 from mdl.data.schema import Schema
 from mdl.data.table import Rows, Table
@@ -98,7 +98,7 @@ def _as_utf8(content: bytes) -> tuple[bytes, tuple[str, ...]]:
 def _json_sheet(content: bytes) -> Sheet:
     is_array = content.lstrip().startswith(b"[")
     # Numbers stay text, so that close ones stay apart.
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str)
+    decoder = json.JSONDecoder(parse_float=Numeral, parse_int=str)
     records: list[object] = []
     for number, line in enumerate([content] if is_array else content.splitlines(), 1):
         if not line.strip():
@@ -125,7 +125,7 @@ def _excel_sheet(content: bytes) -> Sheet:
         name, grid = next(((name, grid) for name, grid in grids if grid), ("", []))
     except CalamineError as error:
         raise DataError(f"the file is not a readable Excel workbook: {error}") from None
-    rows = [[*map(text_of, row)] for row in grid]
+    rows = [[*map(_excel_text, row)] for row in grid]
     top = [[*map(tidy, row)] for row in rows[:TOP_RECORDS]]
     if not any(map(any, top)):
         raise DataError("the table is empty")
@@ -133,4 +133,12 @@ def _excel_sheet(content: bytes) -> Sheet:
     if len(book.sheet_names) > 1:
         notices += (f"Of {len(book.sheet_names)} sheets, only {quoted(name)} was read.",)
     columns = [column[1:] for column in zip(*rows[position:], strict=True)]
-    return sheet_of(top[position], columns, *notices)
+    # A sheet is as wide as its widest row, but the certificate charges for the header alone.
+    width = max(at for at, name in enumerate(top[position], 1) if name)
+    if any(tidy(cell) for column in columns[width:] for cell in column):
+        notices += ("Cells to the right of the header were left out; name a column to use it.",)
+    return sheet_of(top[position][:width], columns[:width], *notices)
+
+
+def _excel_text(cell: object) -> str:
+    return Numeral(text_of(cell)) if isinstance(cell, float) else text_of(cell)

@@ -60,7 +60,7 @@ def parse(raw: RawColumn, kind: ColumnKind, reading: str) -> Parsed:
         cells = recoded([*map(WORD_READERS[kind, reading], words.values)], words.codes)
         marks = [*filter(is_missing, words.values)] if reading == "true-false" else []
         return Parsed(kind, reading, cells, _marks_remark(marks))
-    return _bare(raw, kind, reading) or _parse_quantities(raw.words, kind, reading)
+    return _bare(raw, kind, reading) or _parse_quantities(raw, kind, reading)
 
 
 def _bare(raw: RawColumn, kind: ColumnKind, reading: str) -> Parsed | None:
@@ -73,7 +73,8 @@ def _marks_remark(marks: Sequence[str]) -> tuple[str, ...]:
     return (f"{some(written)} read as missing",) if written else ()
 
 
-def _parse_quantities(words: Words, kind: ColumnKind, reading: str) -> Parsed:
+def _parse_quantities(raw: RawColumn, kind: ColumnKind, reading: str) -> Parsed:
+    words = raw.words_for(reading)
     values = np.array([*map(QUANTITY_READERS[kind, reading], words.values)], dtype=np.float64)
     unread = [words.values[at] for at in np.flatnonzero(np.isnan(values))]
     read = [words.values[at] for at in np.flatnonzero(~np.isnan(values))]
@@ -129,7 +130,7 @@ def candidates(raw: RawColumn, stated: Mapping[str, Any], thorough: bool = False
             if parsed and (kind, reading) == ("date", "plain"):
                 break
     if "kind" in stated and ways[0][0] in _QUANTITIES:
-        return fitting or _closest(raw.words, ways)
+        return fitting or _closest(raw, ways)
     if fitting and fitting[0].merges:
         remark = "read as text, since some numbers are too close or too long to tell apart"
         return [parse(raw, "text", "plain").remark(remark)]
@@ -141,11 +142,12 @@ def candidates(raw: RawColumn, stated: Mapping[str, Any], thorough: bool = False
 def _fit(raw: RawColumn, kind: ColumnKind, reading: str, allow_codes: bool) -> Parsed | None:
     """The column under a reading that takes all its cells."""
     read = QUANTITY_READERS[kind, reading]
-    if any(math.isnan(read(cell)) and not is_missing(cell) for cell in raw.head):
+    head = raw.head.words_for(reading).values
+    if any(math.isnan(read(cell)) and not is_missing(cell) for cell in head):
         return None
     if not allow_codes and any(map(is_code, raw.words.values)):
         return None
-    parsed = _parse_quantities(raw.words, kind, reading)
+    parsed = _parse_quantities(raw, kind, reading)
     return None if parsed.strays else parsed
 
 
@@ -167,12 +169,12 @@ def _has_commas(words: Words) -> bool:
     return any("," in text for text in words.values)
 
 
-def _closest(words: Words, ways: Sequence[tuple[ColumnKind, str]]) -> list[Parsed]:
+def _closest(raw: RawColumn, ways: Sequence[tuple[ColumnKind, str]]) -> list[Parsed]:
     """The readings that leave the fewest distinct cells unread."""
-    tried = sorted((_parse_quantities(words, *way) for way in ways), key=lambda p: len(p.strays))
+    tried = sorted((_parse_quantities(raw, *way) for way in ways), key=lambda p: len(p.strays))
     best = tried[0]
     rivals = [p for p in tried if len(p.strays) == len(best.strays) and not _agree(best, p)]
-    if best.kind == "number" and not _has_commas(words):
+    if best.kind == "number" and not _has_commas(raw.words):
         return [best]
     return [best, *rivals[:1]]
 
@@ -200,7 +202,7 @@ def _as_words(raw: RawColumn, ways: Sequence[tuple[ColumnKind, str]]) -> list[Pa
         and 2 * sum(not math.isnan(QUANTITY_READERS[way](text)) for text in probes) > len(probes)
     ]
     if likely:
-        return _despite_strays(words, _closest(words, likely), parsed)
+        return _despite_strays(words, _closest(raw, likely), parsed)
     units = {match and match[1] for match in map(_NUMBER_WITH_UNIT.fullmatch, probes)}
     if len(probes) > 2 and len(units) == 1 and (unit := units.pop()):
         return [

@@ -29,9 +29,14 @@ def table_from(
         if not target:
             raise DataError("there are no labels: pass y, or name a column as the target")
         return assemble_table(sheet, target, ignore, schema, None)
+    if isinstance(y, str):
+        raise DataError(f"y holds the labels themselves; to name their column, pass target={y!r}")
+    notices = []
     if not target:
         name = getattr(y, "name", None)
         target = tidy(name) if isinstance(name, str) and tidy(name) else "label"
+        if target == name and target in sheet.names and target not in ignore:
+            notices.append(f"X has a column named like y, {name!r}; drop it if it is the labels.")
         while target in sheet.names:
             target += "_"
     labels = ValueColumn(_labels(y))
@@ -40,7 +45,7 @@ def table_from(
     inputs = [at for at, name in enumerate(sheet.names) if name != target]
     columns = [*sheet.load(inputs), labels]
     names = [*(sheet.names[at] for at in inputs), target]
-    joined = Sheet(names, lambda positions: [columns[at] for at in positions])
+    joined = Sheet(names, lambda positions: [columns[at] for at in positions], tuple(notices))
     return assemble_table(joined, target, ignore, schema, None)
 
 
@@ -105,6 +110,8 @@ def _columns(X: Any) -> tuple[Sheet, bool]:
     if hasattr(X, "to_pydict"):
         X = X.to_pydict()
     if isinstance(X, Mapping):
+        if X and all(map(np.isscalar, X.values())):
+            raise DataError("X maps names to single cells; for one row, pass [row]")
         keys, columns = list(X), [_values(column) for column in X.values()]
     elif hasattr(X, "columns"):
         keys = list(X.columns)
@@ -132,7 +139,7 @@ def _transposed(rows: Values) -> list[Values]:
         return list(rows.T)
     for number, row in enumerate(rows, 1):
         if not isinstance(row, list | tuple | np.ndarray):
-            raise DataError("X must have two dimensions: a row of cells for each example")
+            raise DataError("X must have two dimensions: a list of rows, also for one row")
         if len(row) != len(rows[0]):
             raise DataError(f"row {number} has {len(row)} cells, but row 1 has {len(rows[0])}")
     return list(zip(*rows, strict=True))

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -21,6 +22,13 @@ Values: TypeAlias = Sequence[Any] | NDArray[Any]
 
 _HEAD_ROWS = 20
 _EXACT_WHOLE_LIMIT = 2**53
+
+
+class Numeral(str):
+    """The text of a cell that its source marks as a number, so that its point is a decimal one."""
+
+
+_NUMBER_TYPES = (float, np.floating, Decimal, Numeral)
 
 
 class RawColumn(ABC):
@@ -45,10 +53,14 @@ class RawColumn(ABC):
     def words(self) -> Words:
         return self.spell()
 
+    def words_for(self, reading: str) -> Words:
+        """`words`, but a cell that is a number already is spelled as `reading` expects."""
+        return self.words
+
     @cached_property
-    def head(self) -> tuple[str, ...]:
+    def head(self) -> "RawColumn":
         """A few cells, to rule a reading out cheaply."""
-        return self.take(np.arange(min(len(self), _HEAD_ROWS))).words.values
+        return self.take(np.arange(min(len(self), _HEAD_ROWS)))
 
 
 @dataclass(frozen=True)
@@ -96,6 +108,15 @@ class ValueColumn(RawColumn):
         texts = (cell if type(cell) is str else text_of(cell, as_label) for cell in self._values)
         listed = [code_of.setdefault(text, len(code_of)) for text in texts]
         return tidy_words(list(code_of), np.array(listed, dtype=np.int32))
+
+    def words_for(self, reading: str) -> Words:
+        if reading != "decimal-comma":
+            return self.words
+        cells = [
+            text_of(cell).replace(".", ",") if isinstance(cell, _NUMBER_TYPES) else cell
+            for cell in self._values
+        ]
+        return ValueColumn(cells).words
 
     def bare_numbers(self, reading: str) -> tuple[Floats, list[str]] | None:
         numbers = self._numbers

@@ -34,7 +34,7 @@ SAME_TABLE = {
     "group names": "Measures,,Outcome\n" + PLAIN,
     "fence": f"```csv\n{PLAIN}```\n",
     "blank rows": PLAIN.replace("b\n", "b\n\n  \n,,\n") + ",,\n\n",
-    "trailing separator in the header": PLAIN.replace("label\n", "label,\n"),
+    "trailing separator in the rows": PLAIN.replace("\n", ",\n").replace("label,", "label"),
     "byte order mark": PLAIN.encode("utf-8-sig"),
     "utf-16": PLAIN.encode("utf-16"),
     "cp1252": PLAIN.encode("cp1252"),
@@ -49,9 +49,10 @@ def test_every_form_gives_the_same_table(write, form):
     assert content(read_table(write(SAME_TABLE[form]))) == EXPECTED
 
 
-@pytest.mark.parametrize("header_end", ["label,", "label"])
-def test_a_blank_column_is_no_input_but_counts_in_the_header(write, header_end):
-    table = read_table(write(PLAIN.replace("\n", ",\n").replace("label,", header_end) + ",,,\n"))
+@pytest.mark.parametrize("row_end", ["\n", ",\n", ",,\n"])
+def test_a_blank_column_is_no_input_but_counts_in_the_header(write, row_end):
+    rows = PLAIN.partition("\n")[2].replace("\n", row_end)
+    table = read_table(write(f"size,town,label,\n{rows},,,\n"))
     schema, *rest = content(table)
     assert schema.ignored == ("column_4",)
     assert (replace(schema, ignored=()), *rest) == EXPECTED
@@ -62,6 +63,27 @@ def test_a_blank_column_is_no_input_but_counts_in_the_header(write, header_end):
 def test_the_width_of_the_header_does_not_depend_on_the_rows(write, cell):
     schema = read_table(write(f"a,,b,label\n1,{cell},2,x\n3,,4,y\n")).schema
     assert len(schema.columns) + len(schema.ignored) == 3
+
+
+def test_a_late_cell_beyond_the_header_makes_no_column(write):
+    with pytest.raises(DataError, match="'7' in cell 3, but the header has 2"):
+        read_table(write("a,label\n" + "1,x,\n" * 200 + "2,y,7\n"))
+
+
+def test_a_note_beside_an_excel_table_makes_no_column(tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in (["a", "label"], [1.5, "x"], ["1,1", "y", None, "check"], [2, "x"]):
+        book.active.append(row)
+    book.save(tmp_path / "table.xlsx")
+    table = read_table(tmp_path / "table.xlsx")
+    assert (table.schema.target, table.schema.ignored) == ("label", ())
+    assert table.rows.cells["a"].tolist() == [1.5, 1.1, 2]
+    assert "right of the header" in table.notices[0]
+
+
+def test_a_json_number_keeps_its_value_among_decimal_commas(write):
+    table = read_table(write('{"a": 1.234, "y": "p"}\n{"a": "1,1", "y": "q"}\n'))
+    assert table.rows.cells["a"].tolist() == [1.234, 1.1]
 
 
 def test_a_plain_file_has_the_right_values_and_no_notice(write):

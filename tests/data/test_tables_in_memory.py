@@ -1,4 +1,5 @@
 from datetime import date
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -120,3 +121,24 @@ def test_the_user_s_array_is_not_shared():
 def test_refusals_name_the_cause(X, y, cause):
     with pytest.raises(DataError, match=cause):
         table_from(X, y)
+
+
+@pytest.mark.parametrize("number", [1.5, 1.234, np.float32(1.5), Decimal("1.5"), 1.5e-7, 2])
+@pytest.mark.parametrize("others", [[], ["1,1"], [np.inf], [None], [2**60]])
+def test_a_number_keeps_its_value_in_a_decimal_comma_column(number, others):
+    schema = table_from({"a": ["1,1", "2,5"]}, ["p", "q"]).schema
+    assert schema.column("a").reading == "decimal-comma"
+    assert rows_from({"a": [number, *others]}, schema, ["a"]).cells["a"][0] == float(number)
+
+
+def test_labels_left_among_the_inputs_get_a_notice():
+    frame = pd.DataFrame({"a": [1, 1, 2], "kind": ["p", "q", "p"]})
+    assert "named like y" in table_from(frame, frame["kind"]).notices[0]
+    assert not table_from(frame, frame["kind"], ignore=["kind"]).notices
+
+
+def test_usual_slips_are_told_the_right_call():
+    with pytest.raises(DataError, match="target='x3'"):
+        table_from(COLUMNS, "x3")
+    with pytest.raises(DataError, match=r"pass \[row\]"):
+        rows_from({"x0": 1.5}, table_from(COLUMNS, Y).schema, ["x0"])
