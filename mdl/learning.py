@@ -19,7 +19,7 @@ from mdl.model.audit import Auditor
 from mdl.model.notices import notify
 from mdl.model.primitives_file import Primitives, functions_of
 from mdl.model.row_hashes import RowHashes
-from mdl.model.sources import grammar_for, read_program, schema_of, table_in
+from mdl.model.sources import grammar_for, read_program, schema_for, table_in
 from mdl.model.summary import WHY_STOPPED
 from mdl.model.widening import widen
 from mdl.search.settings import Outcome, Settings, Watchers
@@ -145,7 +145,9 @@ def _labelled_rows(
             raise DataError("a Table is read already: leave out y, target, ignore and schema")
         return X, {}
     y = list(y) if isinstance(y, Iterator) else y
-    table = table_from(X, y, target=target, ignore=ignore, schema=schema_of(schema))
+    table = table_from(
+        X, y, target=target, ignore=ignore, schema=schema_for(schema, target, earlier)
+    )
     notify(*table.notices)
     if y is None:
         with suppress(LookupError, TypeError):

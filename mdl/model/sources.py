@@ -42,6 +42,15 @@ def schema_of(given: Schema | str | Path | None) -> Schema | None:
     return read_schema(given) if isinstance(given, str | Path) else given
 
 
+def schema_for(
+    given: Schema | str | Path | None, target: str | None, program: object
+) -> Schema | None:
+    """The schema that was asked for; failing that, what a model of the same target supplies."""
+    if isinstance(program, Model) and given is None and target in (None, program.schema.target):
+        return _schema_to_reuse(program)
+    return schema_of(given)
+
+
 def table_in(
     path: str | Path,
     target: str | None,
@@ -50,9 +59,8 @@ def table_in(
     program: object = None,
 ) -> Table:
     """A file's table, with its notices given. Unless told otherwise, read as a model's was."""
-    if isinstance(program, Model) and schema is None and target in (None, program.schema.target):
-        schema = _schema_to_reuse(program)
-    table = read_table(path, target=target, ignore=ignore or (), schema=schema_of(schema))
+    reading = schema_for(schema, target, program)
+    table = read_table(path, target=target, ignore=ignore or (), schema=reading)
     notify(*table.notices)
     return table
 

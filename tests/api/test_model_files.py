@@ -6,6 +6,7 @@ import pytest
 
 import mdl
 from mdl.errors import ModelError
+from mdl.language import grammar
 from mdl.model import storage, write_text
 
 
@@ -21,6 +22,27 @@ def test_every_pick_survives_the_file(penguin_model, saved):
     assert loaded.choices == penguin_model.choices
     for name in loaded.picks:
         assert str(loaded.choose(name)) == str(penguin_model.choose(name))
+
+
+def test_a_model_outlives_a_change_to_the_shipped_grammar(
+    penguin_model, penguins, saved, monkeypatch
+):
+    other = mdl.Grammar(mdl.Grammar.load("trees").source, name="classifier")
+    monkeypatch.setattr(grammar, "_shipped", lambda name: other)
+    assert mdl.encode('if year > 2007 then "Adelie" else "Gentoo"', penguins.schema) != mdl.encode(
+        'if year > 2007 then "Adelie" else "Gentoo"', penguins.schema, penguin_model.grammar
+    )
+    loaded = mdl.load(saved)
+    assert str(loaded) == str(penguin_model)
+    assert mdl.learn(penguins, start=saved, effort=0.01).grammar.source == loaded.grammar.source
+
+
+def test_a_starting_model_supplies_target_and_ignored_columns_in_memory(steps):
+    X, y = steps
+    columns = {"y": y, "leak": y, **X}
+    first = mdl.learn(columns, target="y", ignore=["leak"], effort=0.01)
+    again = mdl.learn(columns, start=first, effort=0.01)
+    assert (again.schema, again.fingerprint) == (first.schema, first.fingerprint)
 
 
 def test_reformatting_is_no_damage(penguin_model, saved):

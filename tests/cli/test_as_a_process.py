@@ -1,6 +1,9 @@
+import json
 import os
+import random
 import subprocess
 import sys
+import time
 import zipfile
 from pathlib import Path
 
@@ -47,6 +50,24 @@ def test_a_closed_pipe_is_quiet():
         process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize("command", ["learn", "shortest"])
+def test_a_terminated_search_is_saved_and_carries_on(mdl, command):
+    draw = random.Random(0).randrange
+    rows = "".join(f"{x},{draw(50)},{draw(50)},{'ab'[draw(2)]}\n" for x in range(60))
+    Path("noise.csv").write_text("x,u,v,label\n" + rows)
+    search = [command, "noise.csv", "--threads", "1", "--output", "saved.json", "--json"]
+    with subprocess.Popen([*MDL, *search, "--time", "60"], stdout=subprocess.PIPE) as process:
+        while process.poll() is None and not Path("saved.json").exists():
+            time.sleep(0.02)
+        process.terminate()
+        first = json.loads(process.stdout.read())
+    assert (process.returncode, first["stopped"]) == (0, "interrupt")
+    assert json.loads(Path("saved.json").read_text())["program"] == first["program"]
+    again = mdl(*search, "--start", "saved.json", "--effort", "0.01")
+    assert again.json["value"] <= first["value"]
+    assert "changed" not in again.err
 
 
 def test_pipes_carry_utf8_in_any_locale():
