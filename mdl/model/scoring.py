@@ -128,6 +128,11 @@ def score(
     A model brings its grammar, schema and delta, and the table must be read under that schema.
     The certificate holds for all programs at once, so the rows may be the model's own or others.
     """
+    if not isinstance(table, Table):
+        raise DataError(
+            f"score takes a Table, not a {type(table).__name__}: use mdl.read_table(path) or "
+            "mdl.data.table_from(X, y), and for a model schema=model.schema"
+        )
     notices: tuple[str, ...] = ()
     if isinstance(program, Program | str):
         grammar = Grammar.load(grammar)

@@ -80,3 +80,8 @@ def test_the_toolkit_agrees_with_itself(penguins):
     assert [mdl.decode(codeword, schema) for codeword in codewords] == programs
     assert mdl.is_prefix_free(codewords)
     assert mdl.kraft_sum(map(len, codewords)) == mdl.kraft_sum(mdl.count_programs(schema, 15)) <= 1
+
+
+def test_rows_that_are_no_table_are_told_how_to_become_one(steps):
+    with pytest.raises(mdl.MdlError, match="table_from"):
+        mdl.score('"1"', *steps)
