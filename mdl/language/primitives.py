@@ -169,7 +169,7 @@ BUILT_IN = {
     "count": _search(str.count, np.nan, "whole"),
     "at_least_of": _primitive(operator.le, "_ tally -> truth"),
     "exactly_of": _primitive(operator.eq, "_ tally -> truth"),
-    "two_votes": _primitive(lambda a, b: a.astype(float) + b, "truth truth -> tally"),
+    "two_votes": _primitive(lambda a, b: a.astype(np.int16) + b, "truth truth -> tally"),
     "more_votes": _primitive(operator.add, "truth tally -> tally"),
     "add": _primitive(_arithmetic(np.add), *_RING),
     "subtract": _primitive(

@@ -97,6 +97,12 @@ def solve(
         tally.work += 100 + 3 * len(rows)
         then_cap, else_cap = _less(cap, bits + otherwise.least), _less(cap, bits + then.least)
 
+        if else_bound == price(plan, otherwise.least):
+            # Nothing is known yet. Below the price of an `if` only leaves count, which is quick.
+            else_bound = solve(
+                plan, space, shared, level + 1, else_side, rule.otherwise, else_cap, 0,
+                min(price(plan, otherwise.least_forked), node.best),
+            )  # fmt: skip
         if flags & ON_LADDER:
             # Each branch is pursued as far as could still rule out the cuts on its side.
             then_score = solve(
