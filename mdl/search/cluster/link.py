@@ -2,12 +2,13 @@
 
 import logging
 import pickle
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from distributed import Client, Future, KilledWorker, wait
+from distributed import Client, Future, KilledWorker
 
 from mdl.search.budget import POLL_SECONDS, Budget
 
@@ -38,9 +39,9 @@ class Link:
         return [address for address in sorted(threads) for _ in range(threads[address])]
 
     def send(self, value: object) -> Future:
-        """Every worker gets a copy, so that the value outlives any of them."""
-        sent: Future = self._client.scatter([_Parcel(value)], broadcast=True, hash=False)[0]
-        return sent
+        """As a task, which the scheduler can run again; scattered data would die with a worker."""
+        with warnings.catch_warnings(action="ignore"):  # Dask advises against large tasks.
+            return self._client.submit(_Parcel, pickle.dumps(value), pure=False)
 
     def run(
         self, function: Callable[..., _T], sent: Sequence[Future], calls: Sequence[Any]
@@ -57,8 +58,7 @@ class Link:
         staffed_at = self._budget.seconds
         while not self._budget.stopped:
             with suppress(TimeoutError):
-                wait(futures, timeout=4 * POLL_SECONDS)
-                return list(self._client.gather(futures))
+                return [future.result(timeout=4 * POLL_SECONDS) for future in futures]
             self._budget.spend(0)
             if self.seats():
                 staffed_at = self._budget.seconds
@@ -68,14 +68,14 @@ class Link:
 
 
 LOST = (OSError, CancelledError, KilledWorker)
-"""What Dask raises when the scheduler, or every copy of some data, is gone."""
+"""What Dask raises when the scheduler is gone, or a task keeps losing its workers."""
 
 
 class _Parcel:
     """Dask looks inside tuples and lists; it passes this on whole."""
 
-    def __init__(self, content: object) -> None:
-        self.content = content
+    def __init__(self, pickled: bytes) -> None:
+        self.content = pickle.loads(pickled)
 
 
 def _unpack(function: Callable[..., _T], sent: list[_Parcel], call: bytes) -> _T:

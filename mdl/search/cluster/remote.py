@@ -77,5 +77,8 @@ def _never() -> Ints:
 
 def _writable(arrays: _Arrays) -> _Arrays:
     """Arrays may arrive read-only or unaligned, for which numba would compile each kernel anew."""
-    fields = (np.require(x, requirements=["C", "A", "W"]) if isinstance(x, np.ndarray) else x for x in arrays)
+    fields = (
+        np.require(x, requirements=["C", "A", "W"]) if isinstance(x, np.ndarray) else x
+        for x in arrays
+    )
     return arrays._make(fields)

@@ -1,0 +1,145 @@
+"""Tall and wide tables, runs that are killed, and a cluster on loopback.
+
+Each table is written as CSV and learned by the `mdl` command, so reading counts. The cluster part
+needs `--instance`, a table of 0 and 1 on which a proof takes half a minute or more.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+import mdl
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from local_cluster import local_cluster
+
+MDL = [sys.executable, "-m", "mdl"]
+
+
+def tall_table(rows, seed):
+    random = np.random.default_rng(seed)
+    names = np.array(["north", "south", "east", "west", "centre", "abroad"])
+    table = pd.DataFrame(
+        {f"real{n}": random.normal(50, 20, rows).round(2) for n in range(12)}
+        | {f"count{n}": random.integers(100, size=rows) for n in range(8)}
+        | {f"region{n}": pd.Categorical(names[random.integers(6, size=rows)]) for n in range(10)}
+    )
+    first = (table.real3 > 57.5) & (table.region2 != "east")
+    return table, first | (table.count1 <= 36) & (table.real7 <= 42) & (table.count5 > 20)
+
+
+def wide_table(rows, seed):
+    table = pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, 5000)).round(3))
+    return table.add_prefix("g"), (table[1234] > -0.4) & (table[4321] <= 0.6)
+
+
+def write(table, law, path):
+    wrong = np.random.default_rng(9).random(len(law)) < 0.05
+    pd.concat(
+        [table, (law ^ wrong).map({True: "yes", False: "no"}).rename("label")], axis=1
+    ).to_csv(path, index=False)
+
+
+def measured(*arguments):
+    """The output, seconds and peak gigabytes of one command."""
+    began = time.perf_counter()
+    with tempfile.TemporaryFile("w+") as output:
+        # A fresh parent, because a child's peak starts from that of the process that forks it.
+        script = (
+            "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        )
+        subprocess.run([sys.executable, "-c", script, *MDL, *arguments], stdout=output, check=True)
+        seconds = time.perf_counter() - began
+        output.seek(0)
+        *lines, peak = output.read().splitlines()
+    return "\n".join(lines), seconds, int(peak) / 1e6
+
+
+def tables(folder):
+    print("| table | s | GB | tests | right on clean new rows | `predict`, s | program |")
+    print("|---|--:|--:|--:|--:|--:|---|")
+    data, saved = folder / "table.csv", folder / "model.json"
+    for make, rows in ((tall_table, 100_000), (tall_table, 1_000_000), (wide_table, 500)):
+        table, law = make(rows, 0)
+        write(table, law, data)
+        printed, seconds, peak = measured("learn", data, "--json", "--output", saved)
+        result, (new_rows, truth) = json.loads(printed), make(min(rows * 4, 100_000), 1)
+        right = np.mean((mdl.load(saved).predict(new_rows) == "yes") == truth)
+        figures = f"{seconds:.1f} | {peak:.2f} | {result['tests']} | {right:.2%}"
+        predicting = measured("predict", saved, data)[1]
+        size = f"{rows:,} x {table.shape[1]:,}"
+        print(f"| {size} | {figures} | {predicting:.1f} | `{result['program']}` |", flush=True)
+
+
+def kills(folder):
+    data, saved = folder / "table.csv", folder / "killed.json"
+    write(*tall_table(3000, 0), data)
+    loaded = 0
+    for delay in np.random.default_rng(0).uniform(1, 4, 12):
+        saved.unlink(missing_ok=True)
+        with subprocess.Popen([*MDL, "learn", data, "--time", "60", "--output", saved]) as run:
+            time.sleep(delay)
+            run.kill()
+        loaded += saved.exists() and mdl.load(saved).rows == 3000
+    print(f"\nOf 12 runs killed at random, {loaded} left a model that loads and the rest none.")
+
+
+def cluster(instance, rate):
+    from mdl.search.cluster.crew import ClusterCrew
+
+    problem = {"grammar": "trees", "rate": rate, "time_limit": 900, "threads": 1}
+    run_round, news = ClusterCrew._run_round, []
+
+    def watched(self, query):
+        reports = run_round(self, query)
+        news.append(sum(report.news.nbytes for report in reports))
+        return reports
+
+    def run(name, **where):
+        news.clear()
+        with patch.object(ClusterCrew, "_run_round", watched):
+            model = mdl.learn(instance, **problem, **where)
+        traffic = f"{len(news)} | {np.mean(news or [0]) / 1e3:.0f}"
+        print(f"| {name} | {model.seconds:.1f} | {model.value:.6f} | {traffic} |", flush=True)
+        return model
+
+    print("\n| where | s | optimum | rounds | kB of bounds in a round |\n|---|--:|--:|--:|--:|")
+    models = [run("this process")]
+    for workers in (1, 2):
+        with local_cluster(workers) as (client, processes):
+            mdl.learn(instance, **problem | {"time_limit": 5}, cluster=client)  # Loads the kernels.
+            models.append(run(f"{workers} worker(s)", cluster=client))
+            if workers == 2:
+                threading.Timer(models[-1].seconds / 2, processes[-1].kill).start()
+                models.append(run("2 workers, one killed midway", cluster=client))
+    if {(model.optimal, model.value) for model in models} != {(True, models[0].value)}:
+        sys.exit("the optima differ")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=["tables", "kills", "cluster"])
+    parser.add_argument("--instance", type=Path)
+    parser.add_argument("--rate", type=float, default=0.00035)
+    options = parser.parse_args()
+    mdl.learn([[0], [1]], [0, 1], effort=0.01)  # Compiles the kernels, if need be.
+    with tempfile.TemporaryDirectory() as folder:
+        for part in options.parts:
+            if part == "cluster":
+                cluster(options.instance, options.rate)
+            else:
+                {"tables": tables, "kills": kills}[part](Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+import socket
+import subprocess
+import sys
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from local_cluster import local_cluster
+
+import mdl
+from mdl.errors import MdlError
+from mdl.search.cluster import crew, workers
+
+CELLS = np.random.default_rng(0).integers(2, size=(400, 26))
+LABELS = (CELLS[:, :5].sum(axis=1) > 2) ^ (np.random.default_rng(1).random(400) < 0.1)
+PROBLEM = {"grammar": "trees", "rate": 0.0007, "max_depth": 5, "time_limit": 120, "threads": 1}
+
+
+def test_a_cluster_proves_the_local_optimum_whatever_dies(caplog):
+    expected = mdl.learn(CELLS, LABELS, **PROBLEM)
+    assert expected.optimal
+    run_round, rounds = crew.ClusterCrew._run_round, []
+
+    def learn_killing(victim, cluster):
+        def counted(self, query):
+            rounds.append(query)
+            if victim and len(rounds) == 2:
+                victim.kill()
+                victim.wait()
+            return run_round(self, query)
+
+        rounds.clear()
+        with (
+            patch.object(crew.ClusterCrew, "_run_round", counted),
+            patch.multiple(crew, ROUND=crew.ROUND // 40, _LOCAL_WORK=0),
+        ):
+            model = mdl.learn(CELLS, LABELS, **PROBLEM, cluster=cluster)
+        assert len(rounds) >= 2
+        assert (model.optimal, model.bits, model.errors) == (True, expected.bits, expected.errors)
+
+    with local_cluster(2) as (client, (scheduler, worker, _)):
+        counted = mdl.learn(CELLS, LABELS, effort=0.03, cluster=client)
+        assert counted.frontier == mdl.learn(CELLS, LABELS, effort=0.03).frontier
+        learn_killing(None, client.scheduler.address)
+        learn_killing(worker, client)
+        assert "cluster is lost" not in caplog.text
+        learn_killing(scheduler, client.scheduler.address)
+        assert "cluster is lost" in caplog.text
+
+
+def test_an_unreachable_scheduler_is_named():
+    with socket.socket() as unused, patch.object(workers, "CONNECT_SECONDS", 0.3):
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        with pytest.raises(MdlError, match=f"cannot use the Dask cluster at {address}"):
+            mdl.learn(CELLS, LABELS, cluster=address)
+
+
+def test_dask_is_not_imported_without_the_option():
+    script = (
+        "import sys, mdl; mdl.learn([[0], [1]], [0, 1], effort=0.01);"
+        "print([name for name in sys.modules if name.startswith(('dask', 'distributed'))])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
