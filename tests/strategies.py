@@ -59,7 +59,19 @@ USER_CONNECTIVE = Grammar(
     "user-connective",
 )
 
-FIXED_GRAMMARS = [*SHIPPED.values(), WITHOUT_IF, UNEVEN_BRANCHES, USER_CONNECTIVE]
+COMPUTED_LEAVES = Grammar(
+    f"""
+    ?start: tree
+    tree: LABEL -> label
+        | "if" test "then" tree "else" tree -> if_
+        | "pick" "(" test "," leaf "," leaf ")" -> pick  // weight 0.3
+    leaf: LABEL -> label
+    test: {_TESTS}""",
+    {"pick": np.where},
+    "computed-leaves",
+)
+
+FIXED_GRAMMARS = [*SHIPPED.values(), WITHOUT_IF, UNEVEN_BRANCHES, USER_CONNECTIVE, COMPUTED_LEAVES]
 
 _DAYS = [date(2019, 12, 31), date(2020, 1, 1), date(2020, 2, 29), date(2020, 4, 2)]
 _CELLS = {

@@ -18,7 +18,7 @@ from mdl.search.ladder import ColumnLadders
 from mdl.search.layout import label_indices
 from mdl.search.objectives import OBJECTIVES
 from mdl.search.settings import Outcome, Pick, Settings, Watchers
-from mdl.search.task import Task, whole_weights
+from mdl.search.task import NEVER, Task, whole_weights
 from mdl.search.warm import warm_up
 from mdl.search.workers import Workers
 
@@ -95,6 +95,9 @@ class _Run:
         ]
         if objective == "consistent":
             activities.append(_Activity(prover.at_rate(0, most_errors=0), 0.2))
+        elif task.max_depth < NEVER and task.objectives.rate:
+            # A depth cap puts a floor under the errors, past which no length need be tried.
+            activities.append(_Activity(prover.at_rate(0), 0.05))
         return activities
 
     def _improve(self) -> Steps[None]:

@@ -1,5 +1,6 @@
 """What a search is asked, and what it answers."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import inf
@@ -44,10 +45,19 @@ class Settings:
         for name in ("time_limit", "effort", "memory"):
             if (value := getattr(self, name)) is not None and not 0 < value < inf:
                 raise MdlError(f"{name} must be a positive number, not {value}")
+        if self.memory > (gigabytes := _physical_gigabytes()):
+            raise MdlError(f"memory must be at most this machine's {gigabytes:.0f} gigabytes")
         if self.rate is not None and not 0 <= self.rate < inf:
             raise MdlError(f"rate must be a number from 0 up, not {self.rate}")
         if self.rate == 0 and self.max_bits is None and self.max_depth is None:
             raise MdlError("at rate 0 bits are free, so give a cap on bits or on depth")
+
+
+def _physical_gigabytes() -> float:
+    """At least the default budget, which is reserved and seldom all used."""
+    if not hasattr(os, "sysconf"):
+        return inf
+    return max(Settings.memory, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9)
 
 
 class Point(NamedTuple):

@@ -21,6 +21,8 @@ NEVER = 1 << 20
 
 _WEIGHT_STEPS = 100
 _MAX_WEIGHT = 1 << 31
+_MAX_TOTAL = 1 << 35
+"""Keeps every score of the solver within 64 bits."""
 
 
 class Task:
@@ -31,10 +33,10 @@ class Task:
         self.settings = settings
         self.sizes = np.bincount(labels, minlength=len(weights)).tolist()
         self.layout = Layout(rows, labels, code.schema.labels, weights)
-        if self.layout.weight.max() > _MAX_WEIGHT:
-            raise MdlError("the class weights are too far apart for a table of this size")
         self.formulas = Formulas(self.layout, code.grammar)
         self.objectives = Objectives(self.sizes, weights, settings.delta, settings.rate)
+        if self.layout.weight.max() > _MAX_WEIGHT or self.objectives.total > _MAX_TOTAL:
+            raise MdlError("the class weights are too far apart for a table of this size")
         self.frontier = Frontier(code, self.objectives)
         self.max_bits = int(min(NEVER - 1, inf if settings.max_bits is None else settings.max_bits))
         self.max_depth = int(min(NEVER, inf if settings.max_depth is None else settings.max_depth))

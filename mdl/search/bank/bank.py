@@ -23,8 +23,9 @@ from mdl.search.layout import pack
 from mdl.search.task import Task
 
 _BATCH_WORDS = 1 << 18
-_BATCH_PAIRS = 1 << 16
+_BATCH_PAIRS = 1 << 17
 _ENTRY_OVERHEAD = 60
+_MAX_ENTRIES = 1 << 30
 
 
 def leaves_of(sort: Sort) -> Sort:
@@ -84,7 +85,7 @@ class Bank:
             yield 1000 * len(self.options[sort])
 
     def _conditions(self, either_way: bool) -> Conditions:
-        capacity = self._memory // self._entry_bytes
+        capacity = min(self._memory // self._entry_bytes, _MAX_ENTRIES)
         return Conditions(Store(self._task.layout.words, capacity, either_way))
 
     def _joins(self, option: Option) -> bool:
@@ -185,7 +186,7 @@ class Bank:
         )
         if len(sorts) == 1:
             # A unary table ignores its second input, so any one entry will do for that.
-            pairs = [(left.levels[bits], range(1))]
+            pairs, commutes = [(left.levels[bits], range(1))], False
         else:
             commutes = left is right and table >> 1 & 1 == table >> 2 & 1
             pairs = [
@@ -199,10 +200,12 @@ class Bank:
                 for down in _chunks(firsts, size // len(across)):
                     if len(shelf).bit_length() > self._task.layout.distinct:
                         return  # Every set of rows is here.
-                    shelf.store.combine(
-                        batch, table, left.store.sets, right.store.sets, down, across
-                    )
-                    yield 10_000 + len(down) * len(across) * (40 + 5 * words)
+                    others = across
+                    if commutes and firsts == seconds:
+                        others = range(max(across.start, down.start), across.stop)
+                    sets = left.store.sets, right.store.sets
+                    shelf.store.combine(batch, table, *sets, down, others)
+                    yield 10_000 + len(down) * len(others) * (40 + 5 * words)
 
     def _offer_cuts(self, shelf: Conditions, option: Option, bits: int) -> Iterator[int]:
         """Thresholds are far too many to try one by one, so only each gap's cheapest is."""

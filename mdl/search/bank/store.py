@@ -9,6 +9,7 @@ from mdl.search.jit import FULL, ONE, ZERO, Bits, Ints, kernel, step
 
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _HALF = np.uint64(32)
+_RECENT_BITS = 18
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -18,6 +19,8 @@ class _Arrays(NamedTuple):
     slots: Bits
     """A hash table. A slot holds half of a hash and an entry's number plus 1, or else 0."""
     either_way: bool
+    recent: Bits
+    """For sets of one or two words: some that are here, each in the one place that it hashes to."""
 
 
 class Store:
@@ -27,7 +30,8 @@ class Store:
         # The system provides the memory only as it is first written.
         sets = np.empty((capacity + 1, words), dtype=np.uint64)
         origins = np.empty((capacity + 1, 3), dtype=np.int32)
-        self._arrays = _Arrays(sets, origins, np.zeros(256, dtype=np.uint64), either_way)
+        recent = np.zeros((1 << _RECENT_BITS if words <= 2 else 1, words), dtype=np.uint64)
+        self._arrays = _Arrays(sets, origins, np.zeros(256, dtype=np.uint64), either_way, recent)
         self._capacity = capacity
         self.size = 0
 
@@ -116,8 +120,18 @@ def _combine(
     second_start: int,
     second_stop: int,
 ) -> int:
+    last, recent = left.shape[1] - 1, store.recent
     for first in range(first_start, first_stop):
+        low, high = left[first, 0], left[first, last]
         for second in range(second_start, second_stop):
+            if last < 2:
+                # On so few rows nearly every result is a repeat, and this tells it soonest.
+                a = apply_table(table, low, right[second, 0])
+                b = apply_table(table, high, right[second, last])
+                place = (a + (b << _HALF | b >> _HALF)) * _ODD >> np.uint64(64 - _RECENT_BITS)
+                if recent[place, 0] == a and recent[place, last] == b and a | b:
+                    continue
+                recent[place, 0], recent[place, last] = a, b
             for word in range(left.shape[1]):
                 store.sets[size, word] = apply_table(table, left[first, word], right[second, word])
             size = _keep_if_new(store, size, batch, first, second)

@@ -1,7 +1,7 @@
 """What runs on a Dask worker. Each task can be run again elsewhere if its worker dies."""
 
 import threading
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,8 +77,9 @@ def _never() -> Ints:
 
 def _writable(arrays: _Arrays) -> _Arrays:
     """Arrays may arrive read-only or unaligned, for which numba would compile each kernel anew."""
-    fields = (
-        np.require(x, requirements=["C", "A", "W"]) if isinstance(x, np.ndarray) else x
-        for x in arrays
-    )
-    return arrays._make(fields)
+    fields: dict[str, Any] = {
+        name: np.require(value, requirements=["C", "A", "W"])
+        for name, value in arrays._asdict().items()
+        if isinstance(value, np.ndarray)
+    }
+    return arrays._replace(**fields)

@@ -99,8 +99,9 @@ def solve(
 
         if else_bound == price(plan, otherwise.least):
             # Nothing is known yet. Below the price of an `if` only leaves count, which is quick.
+            # A literal 0 would make numba compile a second `solve`, which its cache cannot link.
             else_bound = solve(
-                plan, space, shared, level + 1, else_side, rule.otherwise, else_cap, 0,
+                plan, space, shared, level + 1, else_side, rule.otherwise, else_cap, min(depth, 0),
                 min(price(plan, otherwise.least_forked), node.best),
             )  # fmt: skip
         if flags & ON_LADDER:

@@ -55,7 +55,7 @@ class Supply:
             while self._open and (size := sum(len(bank.shelves[s]) for s in self._sorts)) < wanted:
                 if work < 0 and size:
                     break
-                sort = min(self._open, key=lambda s: bank.shelves[s].built - task.code.least(s))
+                sort = min(self._open, key=self._excess)
                 for step in bank.build(sort, bank.shelves[sort].built + 1):
                     work -= step
                     yield step
@@ -64,6 +64,9 @@ class Supply:
         except MemoryError:
             self._open = []
         yield from self._fill_core()
+
+    def _excess(self, sort: Sort) -> int:
+        return self._bank.shelves[sort].built - self._task.code.least(sort._replace(computed=False))
 
     def renew_if_full(self) -> Steps[None]:
         if len(self.pool) > self.pool.capacity - 600:

@@ -28,7 +28,7 @@ def tidy_once(task: Task, point: Point) -> Point | None:
             behaviour = task.formulas.behaviour(simpler)
             if task.layout.weigh(site.matters & (behaviour ^ site.wanted)) <= errors:
                 found = task.measure(replace_at(point.program, site.path, simpler))
-                if found and found.bits < point.bits:
+                if found and found.bits < point.bits and found.errors <= point.errors:
                     return found
     return None
 
