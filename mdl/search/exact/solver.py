@@ -97,7 +97,7 @@ def solve(
         tally.work += 100 + 3 * len(rows)
         then_cap, else_cap = _less(cap, bits + otherwise.least), _less(cap, bits + then.least)
 
-        if else_bound == price(plan, otherwise.least):
+        if else_bound == price(plan, otherwise.least) and not flags & ON_LADDER:
             # Nothing is known yet. Below the price of an `if` only leaves count, which is quick.
             # A literal 0 would make numba compile a second `solve`, which its cache cannot link.
             else_bound = solve(
