@@ -6,6 +6,7 @@ needs `--instance`, a table of 0 and 1 on which a proof takes half a minute or m
 
 import argparse
 import json
+import logging
 import subprocess
 import sys
 import tempfile
@@ -130,8 +131,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=["tables", "kills", "cluster"])
     parser.add_argument("--instance", type=Path)
-    parser.add_argument("--rate", type=float, default=0.00035)
+    parser.add_argument("--rate", type=float, default=0.00027)
     options = parser.parse_args()
+    logging.disable()
     mdl.learn([[0], [1]], [0, 1], effort=0.01)  # Compiles the kernels, if need be.
     with tempfile.TemporaryDirectory() as folder:
         for part in options.parts:

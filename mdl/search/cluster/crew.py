@@ -17,7 +17,7 @@ from mdl.search.jit import Ints
 
 ROUND = 400 * MILLISECOND
 _LOCAL_WORK = 100 * MILLISECOND
-_NEWS_PER_ROUND = 40_000
+_NEWS_PER_ROUND = 200_000
 
 
 class ClusterCrew(Crew):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.search.exact import memo
-from mdl.search.exact.arrays import GOING, TAKEN, Plan
+from mdl.search.exact.arrays import GOING, INFINITE, TAKEN, Plan
 from mdl.search.exact.engine import Engine, Progress, Query
 from mdl.search.improve.anneal import Result, run_chain
 from mdl.search.improve.improver import Chain
@@ -15,6 +15,7 @@ from mdl.search.improve.pool import Stock
 from mdl.search.jit import Bits, Ints
 
 _KEPT_ENGINES = 3
+_SECONDS_PER_WORK = 2e-9
 _engines: dict[str, Engine] = {}
 """Only a cache: a worker that lacks a memo is slower, and just as right."""
 _lock = threading.Lock()
@@ -51,7 +52,12 @@ def prove(sent: list[Plan], assignment: Assignment) -> Report:
     memo.absorb(shared.memo, np.array(news))
     shared.claimed[:] = TAKEN
     shared.claimed[splits] = 0
-    answer = engine.ask(query, shared, work, newsworthy)
+    # Ending by the clock keeps a fast worker from waiting for a slow one.
+    halt = _never()
+    timer = threading.Timer(work * _SECONDS_PER_WORK, halt.fill, [1])
+    timer.start()
+    answer = engine.ask(query, shared._replace(halt=halt), INFINITE, newsworthy)
+    timer.cancel()
     progress = engine.finish(query, answer)
     conditions = plan.conditions[splits]
     is_ladder = (conditions["smaller"] >= 0) | (conditions["larger"] >= 0)
