@@ -131,7 +131,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=["tables", "kills", "cluster"])
     parser.add_argument("--instance", type=Path)
-    parser.add_argument("--rate", type=float, default=0.00024)
+    parser.add_argument("--rate", type=float, default=0.00027)
     options = parser.parse_args()
     logging.disable()
     mdl.learn([[0], [1]], [0, 1], effort=0.01)  # Compiles the kernels, if need be.

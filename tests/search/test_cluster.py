@@ -32,7 +32,7 @@ def test_a_cluster_proves_the_local_optimum_whatever_dies(caplog):
         rounds.clear()
         with (
             patch.object(crew.ClusterCrew, "_run_round", counted),
-            patch.multiple(crew, ROUND=crew.ROUND // 15, _LOCAL_WORK=0),
+            patch.multiple(crew, ROUND=crew.ROUND // 40, _LOCAL_WORK=0),
         ):
             model = mdl.learn(CELLS, LABELS, **PROBLEM, cluster=cluster)
         assert len(rounds) >= 2

@@ -15,9 +15,9 @@ from mdl.search.exact.engine import Progress, Query
 from mdl.search.exact.memo import ENTRY_WORDS
 from mdl.search.jit import Ints
 
-ROUND = 150 * MILLISECOND
+ROUND = 400 * MILLISECOND
 _LOCAL_WORK = 100 * MILLISECOND
-_NEWS_PER_ROUND = 60_000
+_NEWS_PER_ROUND = 200_000
 
 
 class ClusterCrew(Crew):
