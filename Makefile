@@ -10,6 +10,7 @@ test: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+	.venv/bin/mdl learn corpora/iris.csv --effort 0.2 > /dev/null  # Compiles the kernels once.
 	.venv/bin/pytest -q -n 2
 
 .venv-demo/installed: pyproject.toml
