@@ -38,7 +38,7 @@ SAME_TABLE = {
     "byte order mark": PLAIN.encode("utf-8-sig"),
     "utf-16": PLAIN.encode("utf-16"),
     "cp1252": PLAIN.encode("cp1252"),
-    "gzip": gzip.compress(PLAIN.encode()),
+    "gzip": gzip.compress(PLAIN.encode(), mtime=0),
     "json lines": '{"size": 1.5, "town": "Málaga", "label": "a"}\n'
     '{"town": "Bern", "label": "b"}\n\n{"size": 30, "town": null, "label": "a"}\n',
 }
@@ -149,7 +149,7 @@ def test_excel_without_its_extra(write, monkeypatch):
         ("," * 100_000 + "a\n" + "," * 100_000 + "b\n", "100,001 columns"),
         ('{"a": 1, "b": 2}\n{"a": \n', "line 2 is not valid JSON"),
         ('{"a": [1], "b": 2}\n', "column 'a'.*list"),
-        (gzip.compress(PLAIN.encode())[:-9], "cannot read"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-9], "cannot read"),
         (b"PAR1\x15\x00", "Parquet"),
         (b"PK\x03\x04broken", "Excel"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not CSV"),
