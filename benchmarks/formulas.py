@@ -17,11 +17,10 @@ import numpy as np
 
 import mdl
 from mdl.coding.code import Code
-from mdl.data import table_from
+from mdl.data.memory import table_from
 from mdl.language.grammar import Grammar
 from mdl.search.bank.bank import Bank
 from mdl.search.ladder import ColumnLadders
-from mdl.search.layout import label_indices
 from mdl.search.settings import Settings
 from mdl.search.task import Task
 
@@ -50,7 +49,7 @@ def full_shelf(grammar, inputs):
     rows = truth_table(inputs)
     table = table_from(rows, rows[:, 0])
     code = Code(grammar, table.schema)
-    task = Task(table.rows, label_indices(table), code, Settings(), [1, 1])
+    task = Task(table.rows, table.label_indices(), code, Settings(), [1, 1])
     bank = Bank(task, ColumnLadders(task), 1 << 28)
     sort = next(option for option in code.options[code.start] if option.op == "if_").slots[0]
     shelf = bank.conditions(sort)

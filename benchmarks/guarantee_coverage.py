@@ -10,7 +10,7 @@ from guarantee_populations import Population
 
 import mdl
 from mdl import bounds, srm
-from mdl.data import Table
+from mdl.data.table import Table
 
 DELTA = 0.05
 _EFFORT = 0.01

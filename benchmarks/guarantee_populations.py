@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.data import Rows, Schema, Table, rows_from, table_from
+from mdl.data.memory import rows_from, table_from
+from mdl.data.schema import Schema
+from mdl.data.table import Rows, Table
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program

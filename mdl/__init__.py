@@ -31,27 +31,31 @@ __all__ = [
 if TYPE_CHECKING:
     from mdl import bounds, errors, srm
     from mdl.coding.kraft import is_prefix_free, kraft_sum
-    from mdl.data import Schema, read_table
+    from mdl.data.files import read_table
+    from mdl.data.schema import Schema
     from mdl.errors import MdlError, NoConsistentProgram
     from mdl.estimator import OccamClassifier
     from mdl.language.grammar import Grammar
     from mdl.language.program import Program
     from mdl.learning import learn, shortest
-    from mdl.model import Model, load, score
     from mdl.model.codewords import count_programs, decode, encode, enumerate_programs
+    from mdl.model.model import Model, load
+    from mdl.model.scoring import score
 
     __version__: str
 else:
     # Each name is imported on first use, so that `import mdl` and `mdl --help` are quick.
     _NAMES_IN = {
         "coding.kraft": ("is_prefix_free", "kraft_sum"),
-        "data": ("Schema", "read_table"),
+        "data.schema": ("Schema",),
+        "data.files": ("read_table",),
         "errors": ("MdlError", "NoConsistentProgram"),
         "estimator": ("OccamClassifier",),
         "language.grammar": ("Grammar",),
         "language.program": ("Program",),
         "learning": ("learn", "shortest"),
-        "model": ("Model", "load", "score"),
+        "model.model": ("Model", "load"),
+        "model.scoring": ("score",),
         "model.codewords": ("count_programs", "decode", "encode", "enumerate_programs"),
     }
 

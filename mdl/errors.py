@@ -1,7 +1,7 @@
 """The errors that bad input raises. Each message names the cause and stands on its own."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class MdlError(ValueError):
@@ -41,3 +41,10 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
     return f"; did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def check_name(what: str, name: str, known: Collection[str]) -> None:
+    """Refuse a name that is not among a few known ones."""
+    if name not in known:
+        hint = suggestion(str(name), known) or f"; choose {', '.join(known)}"
+        raise MdlError(f"there is no {what} {name!r}{hint}")

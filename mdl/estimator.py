@@ -7,12 +7,13 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.data import Schema, label_values
+from mdl.data.memory import label_values
+from mdl.data.schema import Schema
 from mdl.errors import DataError
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
 from mdl.learning import learn
-from mdl.model import Model
+from mdl.model.model import Model
 from mdl.model.primitives_file import Primitives
 from mdl.search.settings import Settings
 

@@ -8,21 +8,24 @@ from time import monotonic
 from typing import Any, Literal
 
 from mdl.coding.code import Code
-from mdl.data import Schema, Table, label_values, table_from
-from mdl.data.notices import some
+from mdl.data.memory import label_values, table_from
+from mdl.data.notices import notify, some
+from mdl.data.schema import Schema
+from mdl.data.table import Table
 from mdl.errors import DataError, MdlError, NoConsistentProgram
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
 from mdl.language.tokens import spell
-from mdl.model import Model, check_writable
+from mdl.model.atomic import check_writable
 from mdl.model.audit import Auditor
-from mdl.model.notices import notify
+from mdl.model.model import Model
 from mdl.model.primitives_file import Primitives, functions_of
 from mdl.model.row_hashes import RowHashes
 from mdl.model.sources import grammar_for, read_program, schema_for, table_in
 from mdl.model.summary import WHY_STOPPED
 from mdl.model.widening import widen
-from mdl.search.settings import Outcome, Settings, Watchers
+from mdl.search.outcome import Outcome
+from mdl.search.settings import Settings
 
 _AUDIT_SECONDS_PER_ROW = 1e-6
 _SECONDS_SEARCHED_PER_SECOND_SAVING = 10
@@ -193,15 +196,12 @@ def _search(
         for watcher in watchers:
             watcher(outcome)
 
-    def compiling() -> None:
-        notify("Compiling the search kernels. This happens once; later runs start at once.")
-
     if (limit := settings.time_limit) is not None:
         # The limit also covers the work before the search and the audit after it.
         audit = table.rows.count * _AUDIT_SECONDS_PER_ROW * (2 if settings.class_weight else 1)
         overhead = monotonic() - began + audit
         settings = replace(settings, time_limit=max(limit - overhead, limit / 4))
-    return search(table, code, settings, Watchers(progress, compiling))
+    return search(table, code, settings, progress)
 
 
 class _Saver:

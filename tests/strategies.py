@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from mdl.coding.code import Code
 from mdl.coding.prefix import Reader, ValueCode
 from mdl.coding.sorts import Option, Sort
-from mdl.data import Column, Rows, Schema, Table, Words
 from mdl.data.describe import describe
+from mdl.data.schema import Column, Schema
+from mdl.data.table import Rows, Table, Words
 from mdl.errors import InvalidCodeword
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, Program

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from mdl.bounds.checks import at_least, budget, positive
+from mdl.bounds.checks import at_least, nats_of, positive
 from mdl.bounds.gaps import deviation
 from mdl.errors import MdlError
 
@@ -54,7 +54,7 @@ def rademacher_estimate(
     at_least(1, m=m, draws=draws)
     # McDiarmid over rows and signs together: once the losses are centred, a row moves the mean by
     # span / m at most, and each of the m * draws signs by span / (m * draws).
-    confidence = deviation(m, budget(delta) * (1 + 1 / draws), span)
+    confidence = deviation(m, nats_of(delta) * (1 + 1 / draws), span)
     random = np.random.default_rng(seed)
     total = 0.0
     for _ in range(draws):

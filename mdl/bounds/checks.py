@@ -22,7 +22,7 @@ def check_delta(delta: float) -> None:
         raise MdlError(f"delta must lie strictly between 0 and 1, not {delta}")
 
 
-def budget(delta: float, bits: float = 0) -> float:
+def nats_of(delta: float, bits: float = 0) -> float:
     """-ln(delta 2^-bits), from checked arguments. The product itself would underflow."""
     check_delta(delta)
     at_least(0, bits=bits)

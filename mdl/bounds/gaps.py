@@ -5,7 +5,7 @@ Everywhere `m` counts independent rows and `span` is the width of the range of t
 
 import math
 
-from mdl.bounds.checks import at_least, budget, positive
+from mdl.bounds.checks import at_least, nats_of, positive
 from mdl.bounds.lengths import deflate_bits, weight_quadratic
 
 
@@ -18,7 +18,7 @@ def deviation(m: float, nats: float, span: float = 1) -> float:
 
 def occam_gap(m: float, delta: float, bits: float, span: float = 1) -> float:
     """The gap of a predictor whose codeword in a prefix-free code has `bits` bits."""
-    return deviation(m, budget(delta, bits), span)
+    return deviation(m, nats_of(delta, bits), span)
 
 
 def deflate_gap(m: float, delta: float, source: str | bytes, span: float = 1) -> float:
@@ -35,7 +35,7 @@ def finite_gap(m: float, delta: float, size: int, span: float = 1) -> float:
 def rademacher_gap(m: float, delta: float, rad: float, span: float = 1) -> float:
     """The gap of a class whose losses have expected Rademacher complexity `rad` or less."""
     at_least(0, rad=rad)
-    return 2 * rad + deviation(m, budget(delta), span)
+    return 2 * rad + deviation(m, nats_of(delta), span)
 
 
 def vc_rademacher(m: float, vc: int) -> float:
@@ -65,5 +65,5 @@ def logistic_gap(m: float, delta: float, norm: float, C: float) -> float:
     k = max(1, exponent - (fraction == 0.5))
     span = C * 2.0**k
     return 2 * span / math.sqrt(m) + deviation(
-        m, budget(delta, -math.log2(weight_quadratic(k))), span
+        m, nats_of(delta, -math.log2(weight_quadratic(k))), span
     )

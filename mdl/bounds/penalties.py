@@ -6,7 +6,7 @@ of that of any one rival fixed in advance. Its arguments describe the rival.
 
 import math
 
-from mdl.bounds.checks import at_least, budget, positive
+from mdl.bounds.checks import at_least, nats_of, positive
 from mdl.bounds.gaps import deviation
 
 _LN2 = math.log(2)
@@ -15,7 +15,7 @@ _LN2 = math.log(2)
 def srm_excess(m: float, delta: float, penalty: float, span: float = 1) -> float:
     """The excess of structural risk minimisation. It and `penalty` must both use delta / 2."""
     at_least(0, penalty=penalty)
-    return penalty + deviation(m, budget(delta, 1), span)
+    return penalty + deviation(m, nats_of(delta, 1), span)
 
 
 def free_penalty(m: float, k: int, rad: float, span: float = 1) -> float:
@@ -27,12 +27,12 @@ def free_penalty(m: float, k: int, rad: float, span: float = 1) -> float:
 
 def free_gap(m: float, delta: float, k: int, rad: float, span: float = 1) -> float:
     """The gap that goes with `free_penalty`, for all classes at once."""
-    return free_penalty(m, k, rad, span) + deviation(m, 0.5 + budget(delta), span)
+    return free_penalty(m, k, rad, span) + deviation(m, 0.5 + nats_of(delta), span)
 
 
 def free_excess(m: float, delta: float, k: int, rad: float, span: float = 1) -> float:
     """The excess of the minimiser of training loss + `free_penalty`."""
-    return free_penalty(m, k, rad, span) + 2 * deviation(m, budget(delta, math.log2(3)), span)
+    return free_penalty(m, k, rad, span) + 2 * deviation(m, nats_of(delta, math.log2(3)), span)
 
 
 def mdl_penalty(m: float, bits: float, span: float = 1) -> float:
@@ -43,7 +43,7 @@ def mdl_penalty(m: float, bits: float, span: float = 1) -> float:
 
 def mdl_excess(m: float, delta: float, bits: float, span: float = 1) -> float:
     """The excess of the minimiser of training loss + `mdl_penalty`."""
-    return mdl_penalty(m, bits, span) + 2 * deviation(m, budget(delta, 1), span)
+    return mdl_penalty(m, bits, span) + 2 * deviation(m, nats_of(delta, 1), span)
 
 
 def mdl_sample_size(eps: float, delta: float, bits: float, span: float = 1) -> int:
@@ -60,7 +60,7 @@ def linear_penalty(m: float, bits: float, span: float = 1) -> float:
 
 def linear_excess(m: float, delta: float, bits: float, span: float = 1) -> float:
     """The excess of the minimiser of training loss + `linear_penalty`."""
-    return linear_penalty(m, bits, span) + 2 * deviation(m, budget(delta, 1), span)
+    return linear_penalty(m, bits, span) + 2 * deviation(m, nats_of(delta, 1), span)
 
 
 def mean_penalty(m: float, bits: float) -> float:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 from itertools import count
 
-from mdl.bounds.checks import at_least, budget, positive
+from mdl.bounds.checks import at_least, nats_of, positive
 from mdl.errors import MdlError
 
 _ROUND_UP = 1 + 1e-12
@@ -29,7 +29,7 @@ def kl_upper(q: float, m: float, delta: float, bits: float = 0) -> float:
         rise = _rise(q, shift)
         return (per_row - _divergence(q, shift)) * (q + rise) / rise
 
-    per_row = budget(delta, bits) / m
+    per_row = nats_of(delta, bits) / m
     return _solve(q, per_row, step)
 
 
@@ -41,7 +41,7 @@ def binomial_upper(errors: float, m: float, delta: float, bits: float = 0) -> fl
     rank classifiers under weights, but only whole counts give a guarantee.
     """
     at_least(0, errors=errors, m=m)
-    nats = budget(delta, bits)
+    nats = nats_of(delta, bits)
     if errors >= m:
         return 1.0
     errors, m = float(errors), float(m)

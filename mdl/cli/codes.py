@@ -38,8 +38,8 @@ def encode(
 ) -> None:
     """Show a program's codeword, and what each bit pays for."""
     from mdl.coding.code import Code
+    from mdl.data.notices import notify
     from mdl.model import sources, summary
-    from mdl.model.notices import notify
     from mdl.model.primitives_file import functions_of
     from mdl.model.widening import widen
 

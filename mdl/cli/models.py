@@ -13,8 +13,9 @@ from mdl.cli.terminal import deliver, emit, emit_json
 from mdl.errors import MdlError
 
 if TYPE_CHECKING:
-    from mdl.data import Table
-    from mdl.model import Model, Score
+    from mdl.data.table import Table
+    from mdl.model.model import Model
+    from mdl.model.scoring import Score
 
 _WIDEST_MATRIX = 20
 
@@ -30,9 +31,9 @@ def predict(
     output: options.Output = None,
 ) -> None:
     """Write a prediction for each row, as CSV."""
-    from mdl.data import read_rows
-    from mdl.model import layout
-    from mdl.model.notices import notify
+    from mdl.data.files import read_rows
+    from mdl.data.notices import notify
+    from mdl.language.lines import branch_lines
     from mdl.model.scoring import answer
 
     model = _open(model_file, primitives, objective, output, data)
@@ -45,7 +46,7 @@ def predict(
         header += ",branch,rule"
         rules = [
             _csv_line([str(branch + 1), text.strip()])
-            for text, branch in layout(model.tree, model.grammar)
+            for text, branch in branch_lines(model.tree, model.grammar)
             if branch is not None
         ]
         lines = [f"{line},{rules[at]}" for line, at in zip(lines, branches.tolist(), strict=True)]
@@ -66,8 +67,8 @@ def score(
 ) -> None:
     """Give a program's errors, bits and certificate."""
     from mdl.cli.records import score_record
+    from mdl.data.notices import notify
     from mdl.model import scoring, sources, summary
-    from mdl.model.notices import notify
     from mdl.model.primitives_file import functions_of
 
     functions = functions_of(primitives)
@@ -128,7 +129,8 @@ def report(
 def _open(
     path: str, primitives: str | None, objective: str | None, output: str | None, *inputs: str
 ) -> "Model":
-    from mdl.model import check_writable, load
+    from mdl.model.atomic import check_writable
+    from mdl.model.model import load
 
     if output is not None:
         check_writable(output, [path, primitives, *inputs])
@@ -139,8 +141,8 @@ def _open(
 def _table_for(
     model: "Model", data: str, target: str | None = None, ignore: list[str] | None = None
 ) -> "Table":
-    from mdl.data import read_table
-    from mdl.model.notices import notify
+    from mdl.data.files import read_table
+    from mdl.data.notices import notify
 
     needed = model.tree.columns
     table = read_table(data, target=target, ignore=ignore or (), schema=model.schema, only=needed)

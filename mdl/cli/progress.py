@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Self
 
-from mdl.search.settings import Outcome
+from mdl.search.outcome import Outcome
 
 if TYPE_CHECKING:
     from rich.live import Live

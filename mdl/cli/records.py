@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from mdl.model import Model, Score
+from mdl.model.model import Model
+from mdl.model.scoring import Score
 
 
 def score_record(score: Score) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from mdl.cli.terminal import complain, emit, emit_json
 from mdl.errors import MdlError, NoConsistentProgram
 
 if TYPE_CHECKING:
-    from mdl.model import Model
+    from mdl.model.model import Model
 
 _PROVED_NONE = 1
 _UNDECIDED = 3

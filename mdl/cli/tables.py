@@ -16,8 +16,8 @@ def schema(
     output: options.Output = None,
 ) -> None:
     """Write the inferred schema as TOML, to edit and pass back."""
-    from mdl.data import schema_to_toml
-    from mdl.model import check_writable
+    from mdl.data.schema_file import schema_to_toml
+    from mdl.model.atomic import check_writable
     from mdl.model.sources import table_in
 
     if output is not None:
@@ -41,7 +41,7 @@ def srm(
 ) -> None:
     """Run structural risk minimisation over a family of classes."""
     import mdl.srm
-    from mdl.model import check_writable
+    from mdl.model.atomic import check_writable
     from mdl.model.sources import table_in
     from mdl.search.settings import Settings
 

@@ -33,7 +33,7 @@ def emit_json(content: Mapping[str, Any]) -> None:
 
 def deliver(text: str, output: str | None) -> None:
     """To the file if there is one, and else to standard output."""
-    from mdl.model import write_text
+    from mdl.model.atomic import write_text
 
     text = text.removesuffix("\n")
     if output is None:

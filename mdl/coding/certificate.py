@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdl import bounds
-from mdl.data import READINGS
+from mdl.data.schema import READINGS
 from mdl.data.table import Cells, Table, Words
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, ColumnRef, Label, Program, column_of

@@ -9,14 +9,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from mdl.data.limits import MAX_CELL_CHARACTERS
-from mdl.data.raw import Floats, RawColumn, Sheet, ValueColumn, text_of, tidy_words
+from mdl.data.limits import EXACT_DIGITS, MAX_CELL_CHARACTERS
+from mdl.data.raw import RawColumn, Sheet, ValueColumn, text_of, tidy_words
 from mdl.data.readings import MISSING_MARKS, is_missing, number_text, tidy
-from mdl.data.table import Words
+from mdl.data.table import Floats, Words
 from mdl.errors import DataError
 
 _BLOCK_BYTES = 1 << 24
-_EXACT_DIGITS = 15
 
 
 def _to_numpy(array: Any) -> NDArray[Any]:
@@ -74,7 +73,7 @@ class TextColumn(RawColumn):
             if ord(".") in text:
                 return None
             strings = pc.replace_substring(strings, ",", ".")
-        found = _floats(strings, may_merge=lengths.max() > _EXACT_DIGITS)
+        found = _floats(strings, may_merge=lengths.max() > EXACT_DIGITS)
         if found is None:
             return None
         numbers = np.full(len(self), np.nan)

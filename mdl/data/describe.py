@@ -5,9 +5,8 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.data.raw import Floats
 from mdl.data.schema import Column, ColumnKind
-from mdl.data.table import Cells, Words
+from mdl.data.table import Cells, Floats, Words
 
 _MAX_TEXT_CATEGORIES = 1000
 _FLOAT_DIGITS = 17

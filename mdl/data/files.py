@@ -118,7 +118,7 @@ def _excel_sheet(content: bytes) -> Sheet:
     try:
         from python_calamine import CalamineError, CalamineWorkbook
     except ImportError:
-        raise DataError("reading Excel files needs an extra: pip install 'mdl[excel]'") from None
+        raise DataError("reading Excel files needs mdl's extra `excel`") from None
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         grids = ((name, book.get_sheet_by_name(name).to_python()) for name in book.sheet_names)

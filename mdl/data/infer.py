@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from mdl.data.limits import EXACT_DIGITS
 from mdl.data.notices import quoted, some
-from mdl.data.raw import Floats, RawColumn, recoded
+from mdl.data.raw import RawColumn, recoded
 from mdl.data.readings import (
     QUANTITY_READERS,
     WORD_READERS,
@@ -22,11 +23,10 @@ from mdl.data.readings import (
 )
 from mdl.data.schema import READINGS_BY_KIND, ColumnKind
 from mdl.data.schema_file import toml_key
-from mdl.data.table import Cells, Words
+from mdl.data.table import Cells, Floats, Words
 from mdl.errors import DataError
 
 _QUANTITIES: tuple[ColumnKind, ...] = ("number", "date")
-_EXACT_DIGITS = 15
 _MANY_VALUES = 12
 _PROBES = 50
 _NUMBER_WITH_UNIT = re.compile(r"-?[\d.,]+ ?([^\d\s.,]{1,8})")
@@ -93,7 +93,7 @@ def _parse_quantities(raw: RawColumn, kind: ColumnKind, reading: str) -> Parsed:
 
 
 def _merges(texts: Sequence[str], values: Floats, reading: str) -> bool:
-    if max(map(len, texts), default=0) <= _EXACT_DIGITS:
+    if max(map(len, texts), default=0) <= EXACT_DIGITS:
         return False
     distinct = len(np.unique(values))
     return distinct < len(texts) and distinct < len(

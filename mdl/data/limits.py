@@ -1,5 +1,8 @@
-"""Sizes beyond which a table is refused."""
+"""Sizes beyond which a table is refused, or a float is no longer exact."""
 
 MAX_COLUMNS = 100_000
 MAX_LABELS = 1_000
 MAX_CELL_CHARACTERS = 100_000
+
+EXACT_DIGITS = 15
+EXACT_WHOLE_LIMIT = 2**53

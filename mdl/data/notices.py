@@ -1,5 +1,6 @@
-"""What the user is told of a table, beyond how each column was read."""
+"""What the user is told besides the result, and the remarks that a table can earn."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,12 @@ _QUOTED_CHARACTERS = 40
 _IDENTIFIER_ROWS = 20
 _DATE_NAME = re.compile(r"date|day|when|time|_at$|_on$", re.IGNORECASE)
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|number))$|[a-z]I[dD]$")
+
+
+def notify(*notices: str) -> None:
+    """Unless logging is set up otherwise, each goes to standard error."""
+    for notice in notices:
+        logging.getLogger("mdl").warning("%s", notice)
 
 
 def quoted(text: str) -> str:

@@ -12,16 +12,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.data.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS
+from mdl.data.limits import EXACT_WHOLE_LIMIT, MAX_CELL_CHARACTERS, MAX_COLUMNS
 from mdl.data.readings import tidy
-from mdl.data.table import Words
+from mdl.data.table import Floats, Words
 from mdl.errors import DataError
 
-Floats: TypeAlias = NDArray[np.float64]
 Values: TypeAlias = Sequence[Any] | NDArray[Any]
 
 _HEAD_ROWS = 20
-_EXACT_WHOLE_LIMIT = 2**53
 
 
 class Numeral(str):
@@ -143,7 +141,7 @@ class ValueColumn(RawColumn):
         except OverflowError:
             return None
         return (
-            None if (abs(numbers) >= (np.inf if floats else _EXACT_WHOLE_LIMIT)).any() else numbers
+            None if (abs(numbers) >= (np.inf if floats else EXACT_WHOLE_LIMIT)).any() else numbers
         )
 
 

@@ -1,6 +1,6 @@
 """Rows in memory, one array per column."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.data.schema import Schema
+from mdl.errors import DataError
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +37,25 @@ class Words:
         """`function` of each row's text, called once per distinct value."""
         return np.array([*map(function, self.values), missing], dtype=dtype)[self.codes]
 
+    def indices_in(self, known: Sequence[str]) -> NDArray[np.int64]:
+        """Each row's place in `known`, or -1."""
+        place = {text: index for index, text in enumerate(known)}
+        return self.map(lambda text: place.get(text, -1), -1, np.int64)
+
     def tolist(self) -> list[str | None]:
         return list(self.map(str, None, object))
 
 
-Cells: TypeAlias = NDArray[np.float64] | Words
+Floats: TypeAlias = NDArray[np.float64]
+Cells: TypeAlias = Floats | Words
 """Numbers and dates are finite floats, with NaN where missing; categories and text are `Words`."""
+
+
+def bit_patterns(cells: Cells) -> NDArray[np.uint64]:
+    """Equal exactly where the cells of one column are: all NaNs are alike, as are both zeros."""
+    if isinstance(cells, Words):
+        return cells.codes.astype(np.uint64)
+    return np.where(np.isnan(cells), np.inf, cells + 0.0).view(np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,3 +81,14 @@ class Table:
     """What to call each row in a message: its position among the source's data rows, from 1."""
     notices: tuple[str, ...] = ()
     """What the user should know of how the table was read, a sentence each."""
+
+    def label_indices(self) -> NDArray[np.int64]:
+        """Each row's label as its place in the schema's list."""
+        indices = self.labels.indices_in(self.schema.labels)
+        if (unlisted := np.flatnonzero(indices < 0)).size:
+            label = self.labels.values[self.labels.codes[unlisted[0]]]
+            raise DataError(
+                f"row {self.row_numbers[unlisted[0]]} has the label {label!r}, "
+                "which the schema does not list"
+            )
+        return indices

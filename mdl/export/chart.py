@@ -6,7 +6,8 @@ from math import ceil
 from typing import NamedTuple
 
 from mdl.export.markup import Markup, element
-from mdl.model import FrontierPoint, Model
+from mdl.model.model import Model
+from mdl.model.result import FrontierPoint
 from mdl.model.summary import counted
 
 _WIDTH, _HEIGHT = 560, 290

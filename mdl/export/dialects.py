@@ -6,10 +6,9 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby
 
+from mdl.data.limits import EXACT_DIGITS
 from mdl.errors import ProgramError
 from mdl.export.translation import number_literal
-
-_EXACT_DIGITS = 15
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ class Dialect:
             offset = abs(Fraction(literal) - Fraction(value)) / Fraction(math.ulp(value))
             return f"{value:.17e}" if offset > 0.49 else literal
         # An exponent makes DuckDB read a float, not a decimal that it must round once more.
-        is_long = "." in literal and "e" not in literal and len(literal) > _EXACT_DIGITS
+        is_long = "." in literal and "e" not in literal and len(literal) > EXACT_DIGITS
         return literal + "e0" if is_long else literal
 
 

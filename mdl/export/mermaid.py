@@ -5,7 +5,7 @@ from itertools import count
 
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
-from mdl.model import Score
+from mdl.model.scoring import Score
 from mdl.model.summary import counted
 
 # Mermaid reads a node's text as Markdown and as HTML, and acts on "direction" even within quotes.

@@ -9,10 +9,12 @@ from mdl.coding.code import Code
 from mdl.data.table import Table
 from mdl.export.chart import frontier_chart
 from mdl.export.markup import Content, Markup, element, grid
+from mdl.language.lines import branch_lines
 from mdl.language.program import ColumnRef
 from mdl.language.tokens import spell
-from mdl.model import Model, Score, layout, percent_up, score
-from mdl.model.summary import counted
+from mdl.model.model import Model
+from mdl.model.scoring import Score, score
+from mdl.model.summary import counted, percent_up
 
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -95,7 +97,7 @@ def _program(model: Model, record: Score) -> Iterator[Markup]:
 
     rows = (
         element("tr", element("td", _highlighted(text, roles)), cells(branch))
-        for text, branch in layout(record.tree, model.grammar)
+        for text, branch in branch_lines(record.tree, model.grammar)
     )
     yield grid("table.program", ["", "rows", "wrong", "true labels"], rows)
     keys = [_key(hue, spell(label)) for label, hue in hues.items()]

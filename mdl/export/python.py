@@ -8,15 +8,8 @@ from typing import Any
 
 from mdl.data.schema import Column, Schema
 from mdl.export.python_helpers import definitions
-from mdl.export.translation import (
-    ARITHMETIC,
-    ORDERINGS,
-    cascade,
-    number_literal,
-    operands,
-    require_built_in,
-    votes,
-)
+from mdl.export.translation import ARITHMETIC, ORDERINGS, cascade, number_literal, require_built_in
+from mdl.language.chains import operands, voters_of
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, Program, column_of
 
@@ -76,7 +69,7 @@ class _Translator:
                 return f"{self._tally(operands(node, 'xor'))} % 2 == 1"
             case "at_least_of" | "exactly_of":
                 sign = ">=" if node.op == "at_least_of" else "=="
-                return f"{self._tally(votes(args[1]))} {sign} {self._expression(args[0])}"
+                return f"{self._tally(voters_of(args[1]))} {sign} {self._expression(args[0])}"
             case "missing" | "differs" | "divide" | "mod":
                 return self._call(node.op, *args)
         left, *others = map(self._expression, args)

@@ -12,18 +12,12 @@ from decimal import Decimal
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from mdl.data.limits import EXACT_WHOLE_LIMIT
 from mdl.data.schema import Column, Schema
-from mdl.errors import MdlError, ProgramError, suggestion
+from mdl.errors import ProgramError, check_name
 from mdl.export.dialects import DIALECTS, Dialect
-from mdl.export.translation import (
-    ARITHMETIC,
-    EXACT_WHOLE_LIMIT,
-    ORDERINGS,
-    cascade,
-    operands,
-    require_built_in,
-    votes,
-)
+from mdl.export.translation import ARITHMETIC, ORDERINGS, cascade, require_built_in
+from mdl.language.chains import operands, voters_of
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, Program, column_of
 
@@ -31,9 +25,7 @@ _MOST_CHARACTERS = 2.0**32
 
 
 def to_sql(program: Program, schema: Schema, grammar: Grammar, dialect: str = "sqlite") -> str:
-    if dialect not in DIALECTS:
-        hint = suggestion(dialect, DIALECTS) or f"; choose {', '.join(DIALECTS)}"
-        raise MdlError(f"there is no SQL dialect {dialect!r}{hint}")
+    check_name("SQL dialect", dialect, DIALECTS)
     require_built_in(program, grammar, "SQL")
     if DIALECTS[dialect].folds_case:
         _refuse_namesakes(program, schema, dialect)
@@ -96,12 +88,14 @@ class _Translator:
             case "not_":
                 return _test(f"NOT COALESCE({self._truth(args[0]).text}, {self._dialect.false})")
             case "xor":
-                voters = list(operands(node, "xor"))
+                voters = operands(node, "xor")
                 odd = [str(count) for count in range(1, len(voters) + 1, 2)]
                 return _among(self._tally(voters), odd)
             case "at_least_of" | "exactly_of":
                 sign = ">=" if node.op == "at_least_of" else "="
-                return _test(f"{self._tally(votes(args[1]))} {sign} {self._value(args[0]).text}")
+                return _test(
+                    f"{self._tally(voters_of(args[1]))} {sign} {self._value(args[0]).text}"
+                )
             case "missing":
                 return self._missing(args[0])
             case "is_true" | "is_false":

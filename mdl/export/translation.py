@@ -1,13 +1,12 @@
 """What the translations into SQL and into Python share."""
 
-from collections.abc import Iterator
 from decimal import Decimal
 
+from mdl.data.limits import EXACT_WHOLE_LIMIT
 from mdl.errors import ProgramError
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, Label, Program
 
-EXACT_WHOLE_LIMIT = 2**53
 ORDERINGS = {
     "above": ">",
     "greater": ">",
@@ -50,19 +49,6 @@ def cascade(answer: Argument) -> tuple[list[tuple[Argument, Argument]], Label]:
 
 def _depth(answer: Argument) -> int:
     return answer.depth if isinstance(answer, Program) else 0
-
-
-def operands(node: Argument, *ops: str) -> Iterator[Argument]:
-    """The operands of a chain of associative operators, however it is bracketed."""
-    if isinstance(node, Program) and node.op in ops:
-        for arg in node.args:
-            yield from operands(arg, *ops)
-    else:
-        yield node
-
-
-def votes(tally: Argument) -> Iterator[Argument]:
-    return operands(tally, "two_votes", "more_votes")
 
 
 def number_literal(number: Decimal) -> str:

@@ -36,9 +36,7 @@ def mistakes(program: Program, table: Table, grammar: Grammar) -> NDArray[np.boo
 
 
 def differ(answers: Words, labels: Words) -> NDArray[np.bool_]:
-    code_of = {label: code for code, label in enumerate(labels.values)}
-    codes = answers.map(lambda text: code_of.get(text, -1), -1, np.int32)
-    return np.asarray(codes != labels.codes)
+    return np.asarray(answers.indices_in(labels.values) != labels.codes)
 
 
 def route(program: Program, rows: Rows, grammar: Grammar) -> NDArray[np.intp]:

@@ -9,12 +9,13 @@ import numpy as np
 from mdl.coding.code import Code
 from mdl.data.table import Table
 from mdl.language.evaluate import evaluate, mistakes
+from mdl.language.lines import branch_lines
 from mdl.language.program import Program
-from mdl.model.layout import layout
 from mdl.model.model import Model
 from mdl.model.result import Choice, FrontierPoint
 from mdl.model.scoring import Score, measure
-from mdl.search.settings import Outcome, Point, Settings
+from mdl.search.outcome import Outcome, Point
+from mdl.search.settings import Settings
 
 _BITSET_BYTES = 200_000_000
 
@@ -89,7 +90,7 @@ class Auditor:
 
     def _score_printed_text(self, program: Program) -> Score:
         grammar = self._code.grammar
-        printed = "\n".join(line.text for line in layout(program, grammar))
+        printed = "\n".join(line.text for line in branch_lines(program, grammar))
         try:
             tree = grammar.parse(printed)
             self._code.encode(tree)

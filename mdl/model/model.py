@@ -8,11 +8,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.data import Rows, Table, read_rows, rows_from
+from mdl.data.files import read_rows
+from mdl.data.memory import rows_from
+from mdl.data.notices import notify
+from mdl.data.table import Rows, Table
 from mdl.errors import MdlError, NoConsistentProgram, suggestion
 from mdl.model import storage, summary
 from mdl.model.atomic import write_text
-from mdl.model.notices import notify
 from mdl.model.primitives_file import Primitives, functions_of
 from mdl.model.result import Result
 from mdl.model.scoring import answer, check_readings

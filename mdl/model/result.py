@@ -10,7 +10,7 @@ from mdl.language.grammar import Grammar
 from mdl.language.program import Program
 from mdl.model.scoring import Score
 from mdl.search.objectives import OBJECTIVES
-from mdl.search.settings import Stopped
+from mdl.search.outcome import Stopped
 
 
 class FrontierPoint(NamedTuple):

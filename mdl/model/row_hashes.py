@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.data.table import Cells, Table, Words
+from mdl.data.table import Cells, Table, Words, bit_patterns
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -29,21 +29,17 @@ class RowHashes:
         for second in np.flatnonzero(labels != labels[firsts[group]]):
             pair = np.array([firsts[group[second]], second])
             # Hashes may collide, and a proof must not rest on their not doing so.
-            if all(_same(cells[pair]) for cells in columns):
+            if all(len(set(bit_patterns(cells[pair]))) == 1 for cells in columns):
                 return int(pair[0]), int(pair[1])
         return None
 
 
-def _same(pair: Cells) -> bool:
-    return len(np.unique(pair.codes if isinstance(pair, Words) else pair)) == 1
-
-
 def _mixed(hashes: NDArray[np.uint64], cells: Cells) -> NDArray[np.uint64]:
     if isinstance(cells, Words):
+        # A model stores the fingerprint, so it must not depend on which other texts occur.
         raw = cells.map(lambda text: zlib.crc32(ascii(text).encode()), 1 << 32, np.uint64)
     else:
-        # One bit pattern for every NaN, and one for both zeros.
-        raw = np.where(np.isnan(cells), np.inf, cells + 0.0).view(np.uint64)
+        raw = bit_patterns(cells)
     mixed: NDArray[np.uint64] = hashes ^ raw
     for _ in range(2):
         mixed ^= mixed >> np.uint64(32)

@@ -4,11 +4,14 @@ import os
 import re
 from pathlib import Path
 
-from mdl.data import Schema, Table, read_schema, read_table
+from mdl.data.files import read_table
+from mdl.data.notices import notify
+from mdl.data.schema import Schema
+from mdl.data.schema_file import read_schema
+from mdl.data.table import Table
 from mdl.errors import ProgramError
 from mdl.language.grammar import Functions, Grammar
 from mdl.model.model import Model, load
-from mdl.model.notices import notify
 
 
 def read_program(source: str | Path, functions: Functions) -> Model | str:

@@ -5,8 +5,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from html import escape
 
 from mdl.language.grammar import Grammar
+from mdl.language.lines import branch_lines
 from mdl.language.tokens import spell
-from mdl.model.layout import layout
 from mdl.model.result import FrontierPoint, Result
 from mdl.model.scoring import Score
 
@@ -60,7 +60,7 @@ def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
 
 def program_lines(score: Score, grammar: Grammar) -> list[str]:
     """The program, with the rows of each branch beside it."""
-    lines = layout(score.tree, grammar)
+    lines = branch_lines(score.tree, grammar)
     width = max((len(text) for text, _ in lines if len(text) <= _ALIGNED_WIDTH), default=0)
     reached = [counts.total() for counts in score.branch_counts]
     digits = len(counted(max(reached), "row"))

@@ -13,7 +13,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numba.core import event
 
-from mdl.search.settings import Settings, Stopped
+from mdl.search.outcome import Stopped
+from mdl.search.settings import Settings
 
 MILLISECOND = 1_000_000
 """Work is counted, never timed. One unit is one or two nanoseconds on a modest core."""

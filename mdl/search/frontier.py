@@ -8,7 +8,7 @@ from math import inf
 from mdl.coding.code import Code
 from mdl.language.program import Program
 from mdl.search.objectives import Objectives
-from mdl.search.settings import Point
+from mdl.search.outcome import Point
 
 
 class Frontier:

@@ -5,28 +5,13 @@ kernels of their own: a row that stands for five lies in a word of weight 1 and 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.data.table import Cells, Rows, Table, Words
-from mdl.errors import DataError
+from mdl.data.table import Cells, Rows, Words, bit_patterns
 from mdl.language.evaluate import differ
 from mdl.search.jit import Bits, Ints
-
-
-def label_indices(table: Table) -> Ints:
-    """Each row's label as its place in the schema's list."""
-    place = {label: index for index, label in enumerate(table.schema.labels)}
-    labels = table.labels.map(lambda label: place.get(label, -1), -1, np.int64)
-    if labels.min() < 0:
-        row = int(labels.argmin())
-        raise DataError(
-            f"row {table.row_numbers[row]} has the label "
-            f"{table.labels.values[table.labels.codes[row]]!r}, which the schema does not list"
-        )
-    return labels
 
 
 class Layout:
@@ -101,7 +86,9 @@ def _merge(rows: Rows, labels: Ints, weights: Ints) -> tuple[Ints, Ints, NDArray
     order = np.lexsort((labels, hashes))
     repeats = np.flatnonzero(np.diff(hashes[order]) == 0) + 1
     for cells in rows.cells.values():
-        repeats = repeats[_raw(cells[order[repeats]]) == _raw(cells[order[repeats - 1]])]
+        repeats = repeats[
+            bit_patterns(cells[order[repeats]]) == bit_patterns(cells[order[repeats - 1]])
+        ]
     new_cells = np.ones(rows.count, dtype=bool)
     new_cells[repeats] = False
     firsts = np.flatnonzero(new_cells | (np.diff(labels[order], prepend=-1) != 0))
@@ -113,16 +100,10 @@ def _merge(rows: Rows, labels: Ints, weights: Ints) -> tuple[Ints, Ints, NDArray
     return order[firsts], copies, doomed
 
 
-def _raw(cells: Cells) -> NDArray[Any]:
-    if isinstance(cells, Words):
-        return cells.codes.astype(np.uint64)
-    return np.where(np.isnan(cells), np.inf, cells + 0.0).view(np.uint64)
-
-
 def _row_hashes(cells: Mapping[str, Cells], count: int) -> Bits:
     hashes = np.zeros(count, dtype=np.uint64)
     for name in sorted(cells):
-        hashes += _raw(cells[name])
+        hashes += bit_patterns(cells[name])
         hashes ^= hashes >> 32
         hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> 29

@@ -1,12 +1,13 @@
 """One search: the proofs and the improver take turns on one frontier until one budget ends."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
 
 from mdl.coding.code import Code
+from mdl.data.notices import notify
 from mdl.data.table import Table
 from mdl.errors import MdlError
 from mdl.language.program import Label, Program
@@ -15,9 +16,9 @@ from mdl.search.exact.prover import Prover
 from mdl.search.improve.improver import Improver
 from mdl.search.improve.tidy import flatten, tidy_once
 from mdl.search.ladder import ColumnLadders
-from mdl.search.layout import label_indices
 from mdl.search.objectives import OBJECTIVES
-from mdl.search.settings import Outcome, Pick, Settings, Watchers
+from mdl.search.outcome import Claim, Outcome
+from mdl.search.settings import Settings
 from mdl.search.task import NEVER, Task, whole_weights
 from mdl.search.warm import warm_up
 from mdl.search.workers import Workers
@@ -25,13 +26,14 @@ from mdl.search.workers import Workers
 DEFAULT_WORK = 3000 * MILLISECOND
 _SAMPLE_ROWS = 20_000
 _TALL_WORDS = 1024
+_COMPILING = "Compiling the search kernels. This happens once; later runs start at once."
 
 
 def search(
-    table: Table, code: Code, settings: Settings, watchers: Watchers | None = None
+    table: Table, code: Code, settings: Settings, watch: Callable[[Outcome], None] = lambda _: None
 ) -> Outcome:
-    watchers = watchers or Watchers()
-    compiling = cache(watchers.compiling)
+    """`watch` is called a few times a second, from the thread that started the search."""
+    compiling = cache(lambda: notify(_COMPILING))
     loading = warm_up(compiling)
     if limit := settings.time_limit:
         settings = replace(settings, time_limit=max(limit - loading, min(limit, 0.2)))
@@ -39,10 +41,10 @@ def search(
     cells = table.rows.count * len(table.schema.columns)
     budget = Budget(settings, int(DEFAULT_WORK * min(5, max(1, cells / 8e5))), compiling)
     with budget.running(), _hire(settings, budget) as workers:
-        labels = label_indices(table)
+        labels = table.label_indices()
         weights = whole_weights(settings.class_weight, labels, code.schema.labels)
         run = _Run(Task(table.rows, labels, code, settings, weights), budget, workers)
-        budget.report = lambda: watchers.progress(run.outcome([settings.objective]))
+        budget.report = lambda: watch(run.outcome([settings.objective]))
         run.take_turns()
         run.tidy_picks()
         outcome = run.outcome(OBJECTIVES)
@@ -182,8 +184,11 @@ class _Run:
         picks = {}
         for name in objectives:
             if point := task.frontier.best(name):
-                value, floor = task.frontier.value(name, *point[1::-1]), ledger.lower_bound(name)
-                picks[name] = Pick(point, value, floor >= value, floor)
+                value, floor = (
+                    task.frontier.value(name, point.errors, point.bits),
+                    ledger.lower_bound(name),
+                )
+                picks[name] = Claim(point, value, floor >= value, floor)
         return Outcome(
             frontier=tuple(task.frontier.points),
             picks=picks,

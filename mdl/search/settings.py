@@ -1,16 +1,15 @@
-"""What a search is asked, and what it answers."""
+"""What a search is asked."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-from mdl.errors import MdlError, suggestion
+from mdl.bounds.checks import check_delta
+from mdl.errors import MdlError, check_name
 from mdl.language.program import Program
 from mdl.search.objectives import OBJECTIVES
-
-Stopped = Literal["proved", "effort", "time", "memory", "interrupt"]
 
 
 @dataclass(frozen=True)
@@ -33,11 +32,8 @@ class Settings:
     """The address of a Dask scheduler, or a client."""
 
     def __post_init__(self) -> None:
-        if self.objective not in OBJECTIVES:
-            hint = suggestion(self.objective, OBJECTIVES) or f"; choose {', '.join(OBJECTIVES)}"
-            raise MdlError(f"there is no objective {self.objective!r}{hint}")
-        if not 0 < self.delta < 1:
-            raise MdlError(f"delta must lie between 0 and 1, not {self.delta}")
+        check_name("objective", self.objective, OBJECTIVES)
+        check_delta(self.delta)
         for name, least in (("max_bits", 0), ("max_depth", 0), ("threads", 1)):
             value = getattr(self, name)
             if value is not None and not (least <= value < inf and value == int(value)):
@@ -58,49 +54,3 @@ def _physical_gigabytes() -> float:
     if not hasattr(os, "sysconf"):
         return inf
     return max(Settings.memory, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9)
-
-
-class Point(NamedTuple):
-    """A program on the frontier."""
-
-    bits: int
-    errors: int
-    """Weighted by `Outcome.weights`."""
-    program: Program
-
-
-class Pick(NamedTuple):
-    """An objective's choice."""
-
-    point: Point
-    value: float
-    optimal: bool
-    lower_bound: float
-    """Proved: no program within the caps has a lower value."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """The state of a search, at its end or on the way."""
-
-    frontier: tuple[Point, ...]
-    """Bits rise and errors fall."""
-    picks: Mapping[str, Pick]
-    """By objective. One for which no program competes is absent. On the way, only ours is here."""
-    proved_bits: int
-    stopped: Stopped | None
-    """None on the way."""
-    weights: Mapping[str, int]
-    """The whole weight of one row of each label; all 1 without class weights."""
-    seconds: float
-    share_done: float
-
-
-@dataclass(frozen=True)
-class Watchers:
-    """Called from the thread that started the search."""
-
-    progress: Callable[[Outcome], None] = lambda _: None
-    """A few times a second."""
-    compiling: Callable[[], None] = lambda: None
-    """Once, if a kernel has to be compiled."""

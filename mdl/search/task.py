@@ -14,7 +14,8 @@ from mdl.search.frontier import Frontier
 from mdl.search.jit import Ints
 from mdl.search.layout import Layout
 from mdl.search.objectives import Objectives
-from mdl.search.settings import Point, Settings
+from mdl.search.outcome import Point
+from mdl.search.settings import Settings
 
 NEVER = 1 << 20
 """More bits than any program has."""

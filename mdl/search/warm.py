@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 import numpy as np
 
 from mdl.coding.code import Code
-from mdl.data import table_from
+from mdl.data.memory import table_from
 from mdl.language.grammar import Grammar
 from mdl.language.program import Label, Program
 from mdl.search.budget import MILLISECOND, Budget, cores
@@ -17,7 +17,6 @@ from mdl.search.exact.plan import cheapest_on_top
 from mdl.search.exact.prover import Prover
 from mdl.search.improve.improver import Improver
 from mdl.search.ladder import ColumnLadders
-from mdl.search.layout import label_indices
 from mdl.search.settings import Settings
 from mdl.search.task import Task
 from mdl.search.workers import Workers
@@ -63,7 +62,7 @@ def _rehearse(compiling: Callable[[], None], prove: bool) -> float:
         cells = np.indices((3, 3)).reshape(2, -1).T
         table = table_from(cells, cells.prod(axis=1) % 3 == 1)
         code = Code(Grammar.load("classifier"), table.schema)
-        task = Task(table.rows, label_indices(table), code, settings, [1, 1])
+        task = Task(table.rows, table.label_indices(), code, settings, [1, 1])
         task.offer(Program("label", (Label(table.schema.labels[0]),)))
         ladders, workers = ColumnLadders(task), Workers(settings, budget)
         if prove:

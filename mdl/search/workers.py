@@ -6,7 +6,7 @@ from functools import partial
 from mdl.search.budget import Budget
 from mdl.search.exact.arrays import Plan
 from mdl.search.exact.crew import Crew
-from mdl.search.improve.anneal import Result, run_chain
+from mdl.search.improve.anneal import Annealed, run_chain
 from mdl.search.improve.improver import CHAINS, Chain
 from mdl.search.improve.pool import Stock
 from mdl.search.jit import Ints
@@ -22,7 +22,7 @@ class Workers:
     def crew(self, plan: Plan) -> Crew:
         return Crew(self._budget, self._memo_bytes, plan)
 
-    def anneal(self, stock: Stock, chains: Sequence[Chain], records: Ints) -> list[Result]:
+    def anneal(self, stock: Stock, chains: Sequence[Chain], records: Ints) -> list[Annealed]:
         halt = self._budget.halt
         return self._budget.run(
             [partial(run_chain, stock, c.start, c.schedule, records, c.seed, halt) for c in chains]

@@ -14,14 +14,14 @@ from mdl.bounds.checks import at_least, positive
 from mdl.bounds.gaps import deviation
 from mdl.errors import MdlError
 
-Model = TypeVar("Model")
+Member = TypeVar("Member")
 
 
 @dataclass(frozen=True)
-class Fit(Generic[Model]):
+class Fit(Generic[Member]):
     """What an oracle found."""
 
-    model: Model
+    model: Member
     loss: float
     """The model's mean loss on all the rows."""
     exact: bool = False
@@ -29,11 +29,11 @@ class Fit(Generic[Model]):
 
 
 @dataclass(frozen=True)
-class ModelClass(Generic[Model]):
+class ModelClass(Generic[Member]):
     """A set of models fixed before the rows were seen. Give one of `bits`, `vc`, `rad`, `gap`."""
 
     name: str
-    oracle: Callable[[], Fit[Model]]
+    oracle: Callable[[], Fit[Member]]
     """Looks for the member with the least training loss."""
     _: KW_ONLY
     bits: float | None = None

@@ -9,7 +9,7 @@ from mdl.language.grammar import Grammar
 from mdl.model.scoring import measure
 from mdl.search.settings import Settings
 from mdl.srm.classes import ModelClass
-from mdl.srm.language import Classifier, Language
+from mdl.srm.programs import Classifier, Language
 from mdl.srm.selection import Selection
 from mdl.srm.selector import select
 

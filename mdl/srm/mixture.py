@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from mdl.bounds import kraft_sum
 from mdl.bounds.checks import at_least
+from mdl.data.table import Floats
 from mdl.errors import MdlError
-from mdl.srm.sample import Floats
 
 _BATCH_CELLS = 1_000_000
 

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mdl.bounds.checks import at_least
-from mdl.data.table import Rows, Table
+from mdl.data.table import Floats, Rows, Table
 from mdl.srm.classes import Fit, ModelClass
-from mdl.srm.sample import Codes, Encoding, Floats, Sample, read_sample
+from mdl.srm.sample import Codes, Encoding, Sample, read_sample
 from mdl.srm.selection import Selection, Variant
 from mdl.srm.selector import select
 

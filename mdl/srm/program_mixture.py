@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 from mdl.bounds.checks import at_least
 from mdl.coding.census import Census, enumerate_programs
 from mdl.coding.code import Code
-from mdl.data import Rows
+from mdl.data.table import Floats, Rows
 from mdl.errors import MdlError
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
-from mdl.srm.language import Classifier, Language
 from mdl.srm.mixture import Mixture
-from mdl.srm.sample import Floats, codes_in, label_codes
+from mdl.srm.programs import Classifier, Language
 
 _MOST_PROGRAMS = 100_000
 _MOST_ANSWERS = 500_000_000
@@ -42,7 +41,7 @@ class ProgramMixture:
     ) -> None:
         self._language, table = Language.read(X, y, grammar)
         code, labels = self._language.code, table.schema.labels
-        codes = label_codes(table)
+        codes = table.label_indices()
         bits = _lengths(code, max_bits, min(_MOST_PROGRAMS, _MOST_ANSWERS // len(codes)))
         self.mixture = Mixture(bits, len(labels), noise)
         """Has the `bits`, `weights` and `regret` of each of `programs`."""
@@ -77,7 +76,7 @@ class ProgramMixture:
             part, said = rows.take(batch), np.empty((len(self.programs), len(batch)), np.int32)
             for program, answers in zip(self.programs, said, strict=True):
                 words = evaluate(program.tree, part, code.grammar)
-                answers[:] = codes_in(words, code.schema.labels)
+                answers[:] = words.indices_in(code.schema.labels)
             yield batch, said
 
 

@@ -1,6 +1,5 @@
 """Arrays or a table, as the points and label codes that the families fit."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -8,12 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mdl.data.schema import Column
-from mdl.data.table import Cells, Rows, Table, Words
+from mdl.data.table import Cells, Floats, Rows, Table, Words
 from mdl.errors import DataError
-from mdl.srm.classes import Model
+from mdl.srm.classes import Member
 from mdl.srm.selection import Selection
 
-Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.intp]
 
 
@@ -48,7 +46,7 @@ class Encoding:
             position = _position(column, cells)
             return position if self.unit_cube else 2 * position - 1
         count = len(column.categories)
-        codes = codes_in(cells, column.categories)
+        codes = cells.indices_in(column.categories)
         if self.unit_cube:
             return (np.where(codes < 0, count, codes) + 0.5) / max(1, count + column.missing)
         return np.asarray(codes[:, None] == np.arange(count), dtype=np.float64)
@@ -67,7 +65,7 @@ class Sample:
         if (count := len(self.encoding.labels)) != 2:
             raise DataError(f"the {family} family needs exactly two labels, not {count}")
 
-    def annotate(self, selection: Selection[Model], loss_name: str) -> Selection[Model]:
+    def annotate(self, selection: Selection[Member], loss_name: str) -> Selection[Member]:
         assumed = selection.assumed + self.assumed
         return replace(selection, loss_name=loss_name, assumed=assumed, notices=self.notices)
 
@@ -108,7 +106,7 @@ def _from_table(table: Table, unit_cube: bool) -> Sample:
     columns = tuple(column for column in schema.columns if column.kind != "text")
     if not columns:
         raise DataError("the table has no input column of numbers, dates or categories")
-    codes = label_codes(table)
+    codes = table.label_indices()
     encoding = Encoding(np.array(schema.labels), len(columns), columns, unit_cube)
     inferred = (
         "The schema (kinds, ranges, categories, labels) was fixed before the rows were seen. "
@@ -136,19 +134,6 @@ def _matrix(X: object) -> Floats:
     if not np.isfinite(points).all():
         raise DataError("X has a missing or infinite value")
     return points
-
-
-def label_codes(table: Table) -> Codes:
-    codes = codes_in(table.labels, table.schema.labels)
-    if (unlisted := table.row_numbers[codes < 0]).size:
-        raise DataError(f"row {unlisted[0]} has a label that the schema does not list")
-    return codes
-
-
-def codes_in(words: Words, known: Sequence[str]) -> Codes:
-    """Each row's index in `known`, or -1."""
-    index = {value: code for code, value in enumerate(known)}
-    return words.map(lambda value: index.get(value, -1), -1, np.intp)
 
 
 def _position(column: Column, values: Floats) -> Floats:

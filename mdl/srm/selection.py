@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Generic, Literal
 
-from mdl.srm.classes import Model
+from mdl.srm.classes import Member
 
 Variant = Literal["delta", "free", "expectation"]
 Stop = Literal["penalty", "exhausted", "limit"]
@@ -17,11 +17,11 @@ _WHY_STOPPED = {
 
 
 @dataclass(frozen=True)
-class Trial(Generic[Model]):
+class Trial(Generic[Member]):
     """One class that was tried."""
 
     name: str
-    model: Model
+    model: Member
     loss: float
     penalty: float
     """What was added to `loss` in order to select."""
@@ -37,11 +37,11 @@ class Trial(Generic[Model]):
 
 
 @dataclass(frozen=True)
-class Selection(Generic[Model]):
+class Selection(Generic[Member]):
     """The chosen model, what is guaranteed of it, and the classes that it beat."""
 
-    chosen: Trial[Model]
-    trials: tuple[Trial[Model], ...]
+    chosen: Trial[Member]
+    trials: tuple[Trial[Member], ...]
     rows: int
     delta: float
     variant: Variant
@@ -53,7 +53,7 @@ class Selection(Generic[Model]):
     """What else the user should know, a sentence each."""
 
     @property
-    def model(self) -> Model:
+    def model(self) -> Member:
         return self.chosen.model
 
     @property

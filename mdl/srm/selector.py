@@ -8,9 +8,9 @@ from itertools import accumulate
 from typing import Any, Generic, NamedTuple, TypeAlias, get_args
 
 from mdl.bounds import free_excess, free_penalty, srm_excess, weight_quadratic
-from mdl.bounds.checks import at_least, budget, check_delta
-from mdl.errors import MdlError
-from mdl.srm.classes import Fit, Model, ModelClass, class_gap, class_rademacher
+from mdl.bounds.checks import at_least, check_delta, nats_of
+from mdl.errors import MdlError, check_name
+from mdl.srm.classes import Fit, Member, ModelClass, class_gap, class_rademacher
 from mdl.srm.selection import Selection, Stop, Trial, Variant
 
 Weights: TypeAlias = Sequence[float] | Callable[[int], float]
@@ -18,17 +18,17 @@ Weights: TypeAlias = Sequence[float] | Callable[[int], float]
 _ROUNDING = 1e-12
 
 
-class _Priced(NamedTuple, Generic[Model]):
+class _Priced(NamedTuple, Generic[Member]):
     """A class with all that is known of it before it is fitted."""
 
-    model_class: ModelClass[Model]
+    model_class: ModelClass[Member]
     penalty: float
     gap: float
     excess: float | None
 
 
 def select(
-    classes: Iterable[ModelClass[Model]],
+    classes: Iterable[ModelClass[Member]],
     m: int,
     delta: float = 0.05,
     *,
@@ -37,7 +37,7 @@ def select(
     lowest_loss: float = 0,
     min_classes: int = 1,
     max_classes: int = 1000,
-) -> Selection[Model]:
+) -> Selection[Member]:
     """Choose the model with the least training loss + penalty on m rows; ties go to the earlier.
 
     `classes` is a sequence in any order, or an iterator, possibly endless, whose penalties never
@@ -46,11 +46,10 @@ def select(
     """
     at_least(1, m=m, min_classes=min_classes, max_classes=max_classes)
     check_delta(delta)
-    if variant not in get_args(Variant):
-        raise MdlError(f"variant must be one of {', '.join(get_args(Variant))}, not {variant!r}")
+    check_name("variant", variant, get_args(Variant))
     listed = isinstance(classes, Sequence)
     priced = _price(classes, m, delta, weights, variant)
-    trials: list[Trial[Model]] = []
+    trials: list[Trial[Member]] = []
     assumed = ["The rows are independent draws from one distribution."]
     best = math.inf
     stopped: Stop = "exhausted"
@@ -75,23 +74,23 @@ def select(
 
 
 def erm(
-    model_class: ModelClass[Model], m: int, delta: float = 0.05, *, lowest_loss: float = 0
-) -> Selection[Model]:
+    model_class: ModelClass[Member], m: int, delta: float = 0.05, *, lowest_loss: float = 0
+) -> Selection[Member]:
     """Empirical risk minimisation: one class, which gets all the weight."""
     return select([replace(model_class, weight_bits=0)], m, delta, lowest_loss=lowest_loss)
 
 
 def validate(
-    models: Mapping[str, Model],
-    loss: Callable[[Model], float],
+    models: Mapping[str, Member],
+    loss: Callable[[Member], float],
     m: int,
     delta: float = 0.05,
     *,
     span: float = 1,
-) -> Selection[Model]:
+) -> Selection[Member]:
     """Choose among named models by their mean `loss`, in [0, span], on m held-out rows."""
 
-    def score(model: Model) -> Fit[Model]:
+    def score(model: Member) -> Fit[Member]:
         return Fit(model, loss(model), exact=True)
 
     unseen = ("The candidates were made without the validation rows.",)
@@ -106,8 +105,8 @@ def validate(
 
 
 def _price(
-    classes: Iterable[ModelClass[Model]], m: int, delta: float, weights: Weights, variant: Variant
-) -> Iterator[_Priced[Model]]:
+    classes: Iterable[ModelClass[Member]], m: int, delta: float, weights: Weights, variant: Variant
+) -> Iterator[_Priced[Member]]:
     # The sum is checked before a class is fitted, so what was tried never exceeds the budget.
     total = 0.0
     spans = set()
@@ -118,7 +117,7 @@ def _price(
             raise MdlError(f"weights may sum to at most 1, but the first {k} sum to {total:.12g}")
         span = model_class.span
         spans.add(span)
-        gap = class_gap(model_class, m, nats + budget(delta))
+        gap = class_gap(model_class, m, nats + nats_of(delta))
         if variant == "delta":
             known = delta < 0.5 and gap < math.inf
             excess = srm_excess(m, 2 * delta, gap, span) if known else None
@@ -149,14 +148,14 @@ def _weight_nats(model_class: ModelClass[Any], k: int, weights: Weights) -> floa
     return -math.log(weight)
 
 
-def _listed_floors(priced: Iterable[_Priced[Model]]) -> Iterator[tuple[_Priced[Model], float]]:
+def _listed_floors(priced: Iterable[_Priced[Member]]) -> Iterator[tuple[_Priced[Member], float]]:
     """Each class with the least penalty from there on."""
     entries = list(priced)
     floors = list(accumulate((entry.penalty for entry in reversed(entries)), min))
     return zip(entries, reversed(floors), strict=True)
 
 
-def _rising_floors(priced: Iterable[_Priced[Model]]) -> Iterator[tuple[_Priced[Model], float]]:
+def _rising_floors(priced: Iterable[_Priced[Member]]) -> Iterator[tuple[_Priced[Member], float]]:
     """The same with no view ahead, which is sound only while the penalties do not fall."""
     previous = 0.0
     for entry in priced:
@@ -169,7 +168,7 @@ def _rising_floors(priced: Iterable[_Priced[Model]]) -> Iterator[tuple[_Priced[M
         yield entry, entry.penalty
 
 
-def _try(entry: _Priced[Model], lowest_loss: float, variant: Variant) -> Trial[Model]:
+def _try(entry: _Priced[Member], lowest_loss: float, variant: Variant) -> Trial[Member]:
     name = entry.model_class.name
     fit = entry.model_class.oracle()
     if not isinstance(fit, Fit):

@@ -7,10 +7,10 @@ from typing import Any
 
 from mdl.bounds import mdl_penalty
 from mdl.bounds.checks import at_least
-from mdl.data import READINGS, Schema
+from mdl.data.schema import READINGS, Schema
 from mdl.search.settings import Settings
 from mdl.srm.classes import Fit, ModelClass
-from mdl.srm.language import Classifier, Language
+from mdl.srm.programs import Classifier, Language
 from mdl.srm.selection import Selection
 from mdl.srm.selector import select
 

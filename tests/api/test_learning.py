@@ -8,11 +8,12 @@ import pytest
 
 import mdl
 from mdl import learning
+from mdl.data.memory import table_from
 from mdl.errors import DataError, GrammarError
 from mdl.language.evaluate import mistakes
 from mdl.model.row_hashes import RowHashes
 from mdl.search import run
-from mdl.search.settings import Outcome, Pick, Point
+from mdl.search.outcome import Claim, Outcome, Point
 
 QUICK = {"effort": 0.02}
 
@@ -121,7 +122,7 @@ def test_start_may_name_an_unseen_label(steps, caplog):
 
 def test_fingerprint_ties_cells_to_their_rows():
     def fingerprint(X):
-        return RowHashes(mdl.data.table_from(X, ["p", "p"])).fingerprint()
+        return RowHashes(table_from(X, ["p", "p"])).fingerprint()
 
     assert fingerprint({"a": [1, 2], "b": [3, 4]}) == fingerprint({"b": [4, 3], "a": [2, 1]})
     assert fingerprint({"a": [1, 2], "b": [3, 4]}) != fingerprint({"a": [1, 2], "b": [4, 3]})
@@ -131,7 +132,7 @@ def claiming(code, bits=0, errors=0):
     """The outcome of a search that found the constant "0" on `steps`, misreported by so much."""
     program = code.grammar.parse('"0"')
     point = Point(code.bits(program) + bits, 20 + errors, program)
-    picks = {"two-part": Pick(point, 40.0, False, 0.0)}
+    picks = {"two-part": Claim(point, 40.0, False, 0.0)}
     return Outcome((point,), picks, 0, "effort", {"0": 1, "1": 1}, 0.0, 1.0)
 
 
@@ -143,8 +144,8 @@ def test_a_wrong_claim_is_a_loud_error(steps, monkeypatch, lie):
 
 
 def test_the_model_is_saved_on_the_way(steps, monkeypatch, tmp_path):
-    def dying_search(table, code, settings, watchers):
-        watchers.progress(replace(claiming(code), stopped=None))
+    def dying_search(table, code, settings, watch):
+        watch(replace(claiming(code), stopped=None))
         raise SystemExit
 
     monkeypatch.setattr(run, "search", dying_search)
@@ -180,7 +181,7 @@ def test_a_primitive_that_peeks_only_on_real_rows_is_refused(own_grammar):
         return (x > x.mean()) if x.max() > 1000 else x % 2 == 1
 
     grammar = mdl.Grammar(own_grammar, {"odd": odd})
-    table = mdl.data.table_from({"x": range(2000, 2040)}, ["a"] * 20 + ["b"] * 20)
+    table = table_from({"x": range(2000, 2040)}, ["a"] * 20 + ["b"] * 20)
     with pytest.raises(GrammarError, match="beyond its own row"):
         mdl.score('if odd x then "b" else "a"', table, grammar)
 

@@ -4,9 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from mdl.model.layout import Line
 
 import mdl
-from mdl.model import Choice, FrontierPoint, Line, layout, percent_up
+from mdl.data.memory import table_from
+from mdl.language.lines import branch_lines
+from mdl.model.result import Choice, FrontierPoint
+from mdl.model.summary import percent_up
 
 NESTED = 'if x > 9 then if x > 29 then "c" else "b" else if x > 4 then "b" else "a"'
 
@@ -14,7 +18,7 @@ NESTED = 'if x > 9 then if x > 29 then "c" else "b" else if x > 4 then "b" else 
 @pytest.fixture
 def model():
     """A nested program on 40 rows; it misses the five "a" from 5 to 9."""
-    table = mdl.data.table_from({"x": range(40)}, ["a"] * 10 + ["b"] * 20 + ["c"] * 10)
+    table = table_from({"x": range(40)}, ["a"] * 10 + ["b"] * 20 + ["c"] * 10)
     record = mdl.score(NESTED, table)
     return mdl.Model(
         grammar=mdl.Grammar.load("classifier"),
@@ -46,7 +50,7 @@ def test_layout_follows_a_grammars_own_keywords():
         test: COLUMN ">" THRESHOLD -> above
     """)
     program = grammar.parse('when x > 1 ? "a" : when x > 0 ? "a" : "a" end end')
-    assert layout(program, grammar) == [
+    assert branch_lines(program, grammar) == [
         Line('when x > 1 ? "a"', 0),
         Line(': when x > 0 ? "a"', 1),
         Line(': "a" end end', 2),

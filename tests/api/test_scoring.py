@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import mdl
-from mdl.data import table_from
+from mdl.data.memory import table_from
 from mdl.errors import DataError, ProgramError
 
 RULE = 'if flipper_length_mm > 205 then "Gentoo" else "Adelie"'

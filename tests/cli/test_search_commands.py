@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from mdl.search import run
-from mdl.search.settings import Outcome
+from mdl.search.outcome import Outcome
 
 QUICK = ("--effort", "0.02")
 KEYS = {

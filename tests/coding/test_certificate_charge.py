@@ -15,8 +15,9 @@ from mdl import bounds
 from mdl.coding.census import enumerate_programs
 from mdl.coding.certificate import Charge, charge
 from mdl.coding.code import Code
-from mdl.data import READINGS, Column, Rows, Schema, Table, Words
 from mdl.data.describe import describe
+from mdl.data.schema import READINGS, Column, Schema
+from mdl.data.table import Rows, Table, Words
 from mdl.language.grammar import Grammar
 
 GRAMMAR = Grammar(

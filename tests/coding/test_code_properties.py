@@ -16,7 +16,8 @@ from strategies import FIXED_GRAMMARS, codes, grammars, programs, schemas, table
 from mdl.coding.census import Census, count_programs, enumerate_programs
 from mdl.coding.code import Code
 from mdl.coding.kraft import is_prefix_free, kraft_sum
-from mdl.data import Schema, Table
+from mdl.data.schema import Schema
+from mdl.data.table import Table
 from mdl.errors import InvalidCodeword
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar

@@ -19,7 +19,7 @@ from mdl.coding.decimals import ANY_DECIMAL, DecimalCode
 from mdl.coding.kraft import is_prefix_free, kraft_sum
 from mdl.coding.prefix import Reader, ValueCode, lengths_for
 from mdl.coding.thresholds import ThresholdCode, threshold_code
-from mdl.data import Column, Schema
+from mdl.data.schema import Column, Schema
 from mdl.errors import InvalidCodeword
 from mdl.language.tokens import read_token, spell
 

@@ -11,7 +11,7 @@ from strategies import SHIPPED
 from mdl.coding.census import Census, count_programs, enumerate_programs
 from mdl.coding.code import Code
 from mdl.coding.kraft import find_clash, is_prefix_free, kraft_sum
-from mdl.data import Column, Schema
+from mdl.data.schema import Column, Schema
 from mdl.errors import GrammarError, InvalidCodeword, MdlError
 from mdl.language.grammar import Grammar
 

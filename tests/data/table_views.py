@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from mdl.data import Rows, Table
+from mdl.data.table import Rows, Table
 
 
 def cells(rows: Rows, name: str) -> list[Any]:

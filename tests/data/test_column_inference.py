@@ -9,9 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from table_views import cells, content, told
 
-from mdl.data import READINGS, Column, read_table, table_from
+from mdl.data.files import read_table
+from mdl.data.memory import table_from
 from mdl.data.readings import QUANTITY_READERS, WORD_READERS
-from mdl.data.schema import READINGS_BY_KIND
+from mdl.data.schema import READINGS, READINGS_BY_KIND, Column
 from mdl.errors import DataError
 
 DAY = date(2024, 1, 31).toordinal()

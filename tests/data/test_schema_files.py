@@ -4,14 +4,9 @@ from datetime import date
 import pytest
 from table_views import cells, content, told
 
-from mdl.data import (
-    read_schema,
-    read_table,
-    schema_from_dict,
-    schema_to_dict,
-    schema_to_toml,
-    table_from,
-)
+from mdl.data.files import read_table
+from mdl.data.memory import table_from
+from mdl.data.schema_file import read_schema, schema_from_dict, schema_to_dict, schema_to_toml
 from mdl.errors import DataError
 
 X = {

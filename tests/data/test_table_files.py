@@ -8,7 +8,9 @@ from datetime import date, datetime
 import pytest
 from table_views import cells, content, told
 
-from mdl.data import Column, read_rows, read_table, table_from
+from mdl.data.files import read_rows, read_table
+from mdl.data.memory import table_from
+from mdl.data.schema import Column
 from mdl.errors import DataError
 
 PLAIN = "size,town,label\n1.5,Málaga,a\n,Bern,b\n30,,a\n"

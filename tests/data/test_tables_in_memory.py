@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 from table_views import cells, content
 
-from mdl.data import label_values, read_table, rows_from, table_from
+from mdl.data.files import read_table
+from mdl.data.memory import label_values, rows_from, table_from
 from mdl.errors import DataError
 
 COLUMNS = {

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
 import mdl
-from mdl.data import Column, Schema
+from mdl.data.schema import Column, Schema
 
 QUICK = mdl.OccamClassifier(effort=0.02)
 STEPS = np.repeat([[0], [1], [2]], 30, axis=0)

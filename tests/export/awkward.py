@@ -8,7 +8,8 @@ from random import Random
 import duckdb
 import pyarrow as pa
 
-from mdl.data import Column, Schema, rows_from
+from mdl.data.memory import rows_from
+from mdl.data.schema import Column, Schema
 from mdl.export.python import to_python
 from mdl.export.sql import to_sql
 from mdl.language.evaluate import evaluate

@@ -1,7 +1,9 @@
 """Models made from programs that a test writes, with no search."""
 
 from mdl.language.grammar import Grammar
-from mdl.model import Choice, FrontierPoint, Model, score
+from mdl.model.model import Model
+from mdl.model.result import Choice, FrontierPoint
+from mdl.model.scoring import score
 
 
 def model_of(table, picks, grammar="classifier", proved=(), **fields):

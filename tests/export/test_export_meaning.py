@@ -7,7 +7,7 @@ from random import Random
 import pytest
 from awkward import GRAMMAR, SCHEMA, Programs, expected, random_records, runner
 
-from mdl.data import rows_from, table_from
+from mdl.data.memory import rows_from, table_from
 from mdl.language.evaluate import evaluate
 from mdl.language.primitives import BUILT_IN
 

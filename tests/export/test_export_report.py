@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from given_models import model_of
 
-from mdl.data import table_from
+from mdl.data.memory import table_from
 from mdl.export import report
 from mdl.language.program import ColumnRef, Label
 from mdl.language.tokens import spell
-from mdl.model import percent_up
+from mdl.model.summary import percent_up
 
 TABLE = table_from({"size": range(100)}, ["small"] * 38 + ["large"] * 62)
 PICKS = {"linear": '"large"', "two-part": 'if size < 40 then "small" else "large"'}

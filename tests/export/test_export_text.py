@@ -11,7 +11,8 @@ import pytest
 from awkward import GRAMMAR, SCHEMA, compiled, connect, select
 from given_models import model_of
 
-from mdl.data import read_table, table_from
+from mdl.data.files import read_table
+from mdl.data.memory import table_from
 from mdl.errors import MdlError
 from mdl.export import DIALECTS, export, spreadsheet_safe
 from mdl.export.sql import to_sql

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from strategies import SHIPPED
 
-from mdl.data import table_from
+from mdl.data.memory import table_from
 from mdl.language.evaluate import evaluate, mistakes, route
 
 GRAMMAR = SHIPPED["classifier"]

@@ -11,7 +11,8 @@ from strategies import SHIPPED
 
 from mdl.coding.certificate import charge
 from mdl.coding.code import Code
-from mdl.data import Column, Schema, table_from
+from mdl.data.memory import table_from
+from mdl.data.schema import Column, Schema
 from mdl.errors import InvalidCodeword, ProgramError
 from mdl.language.evaluate import mistakes, route
 from mdl.language.grammar import Grammar

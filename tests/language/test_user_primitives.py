@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from mdl.coding.code import Code
-from mdl.data import read_table, table_from
+from mdl.data.files import read_table
+from mdl.data.memory import table_from
 from mdl.errors import GrammarError
 from mdl.language.evaluate import evaluate, mistakes
 from mdl.language.grammar import Grammar

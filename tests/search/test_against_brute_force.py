@@ -16,7 +16,7 @@ from strategies import SHIPPED, grammars, tables
 
 from mdl.coding.census import Census
 from mdl.coding.code import Code
-from mdl.data import table_from
+from mdl.data.memory import table_from
 from mdl.errors import GrammarError
 from mdl.language.evaluate import evaluate, mistakes
 from mdl.language.grammar import Grammar
@@ -24,7 +24,6 @@ from mdl.search.budget import Budget
 from mdl.search.exact import plan, pruning
 from mdl.search.exact.prover import Prover
 from mdl.search.ladder import ColumnLadders
-from mdl.search.layout import label_indices
 from mdl.search.objectives import OBJECTIVES
 from mdl.search.run import search
 from mdl.search.settings import Settings
@@ -42,7 +41,7 @@ def code_for(grammar, table):
 def prove(table, code, options, proof, weights=None):
     """The task and the ledger after one proof has run alone, to its end."""
     weights = weights or [1] * len(table.schema.labels)
-    task = Task(table.rows, label_indices(table), code, options, weights)
+    task = Task(table.rows, table.label_indices(), code, options, weights)
     budget = Budget(options, 1 << 50, lambda: None)
     with budget.running():
         prover = Prover(task, budget, ColumnLadders(task), Workers(options, budget).crew)
@@ -79,7 +78,7 @@ def test_each_objective_gets_its_optimum(table, grammar, objective, weighted, da
     outcome = search(table, code, options)
 
     expected = plain_frontier(table, code, bits, weights=outcome.weights)
-    task = Task(table.rows, label_indices(table), code, options, [*outcome.weights.values()])
+    task = Task(table.rows, table.label_indices(), code, options, [*outcome.weights.values()])
     assert outcome.stopped == "proved"
     for name in OBJECTIVES:
         least = min(task.objectives.value(name, errors, b) for b, errors in expected)
@@ -99,7 +98,7 @@ def test_each_objective_gets_its_optimum(table, grammar, objective, weighted, da
 
 def plain_optimum(table, code, rate, max_depth):
     """The least errors + rate x bits over all trees, by recursion on rows with no pruning."""
-    labels = label_indices(table)
+    labels = table.label_indices()
     label_bits = (len(table.schema.labels) - 1).bit_length()
 
     @cache

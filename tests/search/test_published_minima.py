@@ -9,12 +9,11 @@ import pytest
 
 import mdl
 from mdl.coding.code import Code
-from mdl.data import table_from
+from mdl.data.memory import table_from
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
 from mdl.search.bank.bank import Bank
 from mdl.search.ladder import ColumnLadders
-from mdl.search.layout import label_indices
 from mdl.search.settings import Settings
 from mdl.search.task import Task
 
@@ -35,7 +34,7 @@ def literals(formula):
 def test_the_bank_holds_the_shortest_formula_of_every_function_of_three_inputs(grammar, published):
     table = table_from(ROWS, ROWS[:, 0])
     code = Code(grammar, table.schema)
-    task = Task(table.rows, label_indices(table), code, Settings(), [1, 1])
+    task = Task(table.rows, table.label_indices(), code, Settings(), [1, 1])
     bank = Bank(task, ColumnLadders(task), 1 << 26)
     sort = next(option for option in code.options[code.start] if option.op == "if_").slots[0]
     shelf = bank.conditions(sort)

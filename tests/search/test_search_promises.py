@@ -12,11 +12,10 @@ from brute_force import affordable_bits, plain_frontier
 
 import mdl
 from mdl.coding.code import Code
-from mdl.data import table_from
+from mdl.data.memory import table_from
 from mdl.language.evaluate import mistakes
 from mdl.language.grammar import Grammar
 from mdl.search.improve.tidy import tidy_once
-from mdl.search.layout import label_indices
 from mdl.search.run import search
 from mdl.search.settings import Settings
 from mdl.search.task import Task
@@ -120,7 +119,7 @@ def test_the_tightest_caps_leave_the_commonest_label(cap):
 def test_tidying_leaves_the_one_round_test(untidy):
     X = pd.DataFrame({"a": [1, 12, 33, 47.5, 52.5, 68, 85, 99], "b": [95, 1, 99, 3, 4, 60, 6, 7]})
     table, grammar = table_from(X, np.where(X.a > 50, "yes", "no")), Grammar.load("classifier")
-    task = Task(table.rows, label_indices(table), Code(grammar, table.schema), Settings(), [1, 1])
+    task = Task(table.rows, table.label_indices(), Code(grammar, table.schema), Settings(), [1, 1])
     point = task.measure(grammar.parse(untidy))
     while shorter := tidy_once(task, point):
         point = shorter

@@ -7,7 +7,8 @@ import pytest
 
 import mdl
 from mdl import bounds, srm
-from mdl.data import read_schema, schema_to_toml, table_from
+from mdl.data.memory import table_from
+from mdl.data.schema_file import read_schema, schema_to_toml
 from mdl.errors import MdlError
 from mdl.srm.trees import growth_bits
 

@@ -11,7 +11,7 @@ from mdl.search.cluster import remote
 from mdl.search.cluster.link import Link
 from mdl.search.exact.arrays import CRAMPED, GOING, PAUSED, Plan
 from mdl.search.exact.crew import Crew
-from mdl.search.exact.engine import Progress, Query
+from mdl.search.exact.engine import Advance, Query
 from mdl.search.exact.memo import ENTRY_WORDS
 from mdl.search.jit import Ints
 
@@ -37,29 +37,29 @@ class ClusterCrew(Crew):
     def _sent(self) -> Future:
         return self._link.send(self._plan)
 
-    def search(self, query: Query, work: int) -> Progress:
+    def search(self, query: Query, work: int) -> Advance:
         """A proof that is over in a moment never leaves this machine."""
         if work >= _LOCAL_WORK and self._link.is_up:
             with self._link.or_give_up():
                 return self._search_remotely(query, work)
         return super().search(query, work)
 
-    def _search_remotely(self, query: Query, work: int) -> Progress:
+    def _search_remotely(self, query: Query, work: int) -> Advance:
         state, spent, score, shape = PAUSED, 0, query.upper, None
         for _ in range(max(1, work // self._round)):
             reports = self._run_round(query._replace(upper=score))
             for report in reports:
-                spent += report.progress.work
-                if report.progress.score < score:
-                    score, shape = report.progress.score, report.progress.shape
-            if any(report.progress.state == CRAMPED for report in reports):
+                spent += report.advance.work
+                if report.advance.score < score:
+                    score, shape = report.advance.score, report.advance.shape
+            if any(report.advance.state == CRAMPED for report in reports):
                 state = CRAMPED
             elif reports and not any(map(len, self._shares)):
                 state = GOING
             # A better program goes back at once, so that it is saved.
             if state != PAUSED or not reports or shape:
                 break
-        return Progress(state, spent, score, shape)
+        return Advance(state, spent, score, shape)
 
     def _run_round(self, query: Query) -> list[remote.Report]:
         seats = max(1, len(self._link.seats()))

@@ -1,6 +1,5 @@
 """A Dask client as the search uses it: data sent once, and rounds of tasks that can be left."""
 
-import logging
 import pickle
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +9,7 @@ from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
 
+from mdl.data.notices import notify
 from mdl.search.budget import POLL_SECONDS, Budget
 
 _T = TypeVar("_T")
@@ -29,9 +29,7 @@ class Link:
             yield
         except LOST as error:
             self.is_up = False
-            logging.getLogger("mdl").warning(
-                "The cluster is lost (%s); the search goes on on this machine.", error
-            )
+            notify(f"The cluster is lost ({error}); the search goes on on this machine.")
 
     def seats(self) -> list[str]:
         """A worker's address for each of its threads."""

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from mdl.search.exact import memo
 from mdl.search.exact.arrays import GOING, INFINITE, TAKEN, Plan
-from mdl.search.exact.engine import Engine, Progress, Query
-from mdl.search.improve.anneal import Result, run_chain
+from mdl.search.exact.engine import Advance, Engine, Query
+from mdl.search.improve.anneal import Annealed, run_chain
 from mdl.search.improve.improver import Chain
 from mdl.search.improve.pool import Stock
 from mdl.search.jit import Bits, Ints
@@ -34,7 +34,7 @@ class Assignment(NamedTuple):
 
 
 class Report(NamedTuple):
-    progress: Progress
+    advance: Advance
     finished: NDArray[np.bool_]
     """For each of the assignment's splits."""
     news: Bits
@@ -58,15 +58,15 @@ def prove(sent: list[Plan], assignment: Assignment) -> Report:
     timer.start()
     answer = engine.ask(query, shared._replace(halt=halt), INFINITE, newsworthy)
     timer.cancel()
-    progress = engine.finish(query, answer)
+    advance = engine.finish(query, answer)
     conditions = plan.conditions[splits]
     is_ladder = (conditions["smaller"] >= 0) | (conditions["larger"] >= 0)
     finished = (shared.claimed[splits] == TAKEN) & ~is_ladder | (answer.state == GOING)
     # A split is finished only once the program that it gave is in hand.
-    return Report(progress, finished & (progress.score <= answer.score), answer.news)
+    return Report(advance, finished & (advance.score <= answer.score), answer.news)
 
 
-def anneal(parts: list[Bits], stock: Stock, chain: Chain, records: Ints) -> Result:
+def anneal(parts: list[Bits], stock: Stock, chain: Chain, records: Ints) -> Annealed:
     stock = _writable(stock._replace(sets=np.concatenate(parts)))
     return run_chain(stock, chain.start, chain.schedule, records, chain.seed, _never())
 

@@ -12,7 +12,7 @@ from mdl.search.cluster.crew import ClusterCrew
 from mdl.search.cluster.link import LOST, Link
 from mdl.search.exact.arrays import Plan
 from mdl.search.exact.crew import Crew
-from mdl.search.improve.anneal import Result
+from mdl.search.improve.anneal import Annealed
 from mdl.search.improve.improver import CHAINS, Chain
 from mdl.search.improve.pool import Stock
 from mdl.search.jit import Ints
@@ -37,7 +37,7 @@ class ClusterWorkers(Workers):
             return super().crew(plan)
         return ClusterCrew(self._budget, self._memo_bytes, plan, self._link)
 
-    def anneal(self, stock: Stock, chains: Sequence[Chain], records: Ints) -> list[Result]:
+    def anneal(self, stock: Stock, chains: Sequence[Chain], records: Ints) -> list[Annealed]:
         if self._link.is_up:
             with self._link.or_give_up():
                 return self._anneal_remotely(stock, chains, records)
@@ -45,7 +45,7 @@ class ClusterWorkers(Workers):
 
     def _anneal_remotely(
         self, stock: Stock, chains: Sequence[Chain], records: Ints
-    ) -> list[Result]:
+    ) -> list[Annealed]:
         """A pool only grows, so each of its atoms is sent once."""
         if stock.sets.base is not self._pool:
             self._pool, self._parts, self._atoms_sent = stock.sets.base, [], 0

@@ -73,7 +73,7 @@ NODE = _record(
 BORROWED = -INFINITE
 """The choice of a root whose best score it has not reached by itself."""
 
-TALLY = _record(
+METER = _record(
     work="counted so far",
     limit="at which to give up",
     state="GOING, PAUSED or CRAMPED",
@@ -124,7 +124,7 @@ class Workspace(NamedTuple):
     twins: Ints
     journal: Bits
     """The dearer of the memo's new entries, for other machines."""
-    tally: Records
+    meter: Records
 
 
 class Shared(NamedTuple):

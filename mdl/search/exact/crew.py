@@ -4,7 +4,7 @@ from functools import partial
 
 from mdl.search.budget import Budget
 from mdl.search.exact.arrays import Plan
-from mdl.search.exact.engine import Engine, Progress, Query
+from mdl.search.exact.engine import Advance, Engine, Query
 
 
 class Crew:
@@ -12,7 +12,7 @@ class Crew:
         self._budget = budget
         self._engine = Engine(plan, memory, budget.halt)
 
-    def search(self, query: Query, work: int) -> Progress:
+    def search(self, query: Query, work: int) -> Advance:
         """Go on with a query for about `work` on each thread. Its upper may fall between calls."""
         budget, engine = self._budget, self._engine
         # Threads race for splits and for the memo, which counted work could not reproduce.

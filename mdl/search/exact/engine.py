@@ -11,10 +11,10 @@ from mdl.search.exact.arrays import (
     GOING,
     INFINITE,
     MAX_LEVELS,
+    METER,
     NODE,
     PAUSED,
     SPLIT,
-    TALLY,
     Plan,
     Shared,
     Workspace,
@@ -58,7 +58,7 @@ class Shape(NamedTuple):
     branches: tuple["Shape", ...] = ()
 
 
-class Progress(NamedTuple):
+class Advance(NamedTuple):
     state: int
     """GOING if the search was completed, and then nothing scores below `score`."""
     work: int
@@ -95,23 +95,23 @@ class Engine:
             space = self._idle.pop()
         except IndexError:
             space = _workspace(self.plan)
-        space.rows[0], space.tally[0] = query.rows, (0, work, GOING, 0, newsworthy)
+        space.rows[0], space.meter[0] = query.rows, (0, work, GOING, 0, newsworthy)
         solve(self.plan, space, shared, 0, 0, *query[1:])
-        root, tally = space.nodes[0], space.tally[0]
+        root, meter = space.nodes[0], space.meter[0]
         score = query.upper if root["choice"] == BORROWED else root["best"]
-        fields = tally["state"], tally["work"], score, *root[["choice", "then_cap", "reach"]]
-        answer = Answer._make([*map(int, fields), space.journal[: tally["journaled"]].copy()])
+        fields = meter["state"], meter["work"], score, *root[["choice", "then_cap", "reach"]]
+        answer = Answer._make([*map(int, fields), space.journal[: meter["journaled"]].copy()])
         self._idle.append(space)
         return answer
 
-    def finish(self, query: Query, answer: Answer) -> Progress:
+    def finish(self, query: Query, answer: Answer) -> Advance:
         """An answer with its program. One that is cut short gets only a little work for that."""
         if answer.score >= query.upper:
-            return Progress(answer.state, answer.work, query.upper, None)
+            return Advance(answer.state, answer.work, query.upper, None)
         work = INFINITE if answer.state == GOING else answer.work // 8 + MILLISECOND
         if found := self._rebuild(query, answer, work):
-            return Progress(answer.state, answer.work, found[1], found[0])
-        return Progress(max(answer.state, PAUSED), answer.work, query.upper, None)
+            return Advance(answer.state, answer.work, found[1], found[0])
+        return Advance(max(answer.state, PAUSED), answer.work, query.upper, None)
 
     def _rebuild(self, query: Query, answer: Answer, work: int) -> tuple[Shape, int, int] | None:
         """The program behind an answer with its score and bits, unless `work` does not suffice."""
@@ -153,5 +153,5 @@ def _workspace(plan: Plan) -> Workspace:
         scratch=np.empty((SCRATCH_ROWS, max(3 * conditions, words, labels) + 8), dtype=np.int64),
         twins=np.empty(max(16, 4 << paired.bit_length()), dtype=np.int64),
         journal=np.empty((_JOURNAL_ENTRIES, memo.ENTRY_WORDS), dtype=np.uint64),
-        tally=np.zeros(1, dtype=TALLY),
+        meter=np.zeros(1, dtype=METER),
     )

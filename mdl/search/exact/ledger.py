@@ -19,7 +19,7 @@ class Reach(NamedTuple):
         return min((errors for least, errors in self.outside if least <= bits), default=inf)
 
 
-class Line(NamedTuple):
+class Inequality(NamedTuple):
     """Every program of up to `cap` bits within reach has unit x errors + rate x bits >= score."""
 
     unit: int
@@ -43,7 +43,7 @@ class Ledger:
         totals = sorted(map(int.__mul__, task.sizes, weights), reverse=True)
         self.with_labels = [max(self.doomed, sum(totals) - kept) for kept in accumulate(totals)]
         """The fewest errors of a program that can give 1, 2, ... labels."""
-        self._lines: list[Line] = []
+        self._inequalities: list[Inequality] = []
         self._exact: list[float] = []
 
     @property
@@ -54,10 +54,10 @@ class Ledger:
     @property
     def size(self) -> int:
         """Grows with each thing proved."""
-        return len(self._lines) + len(self._exact)
+        return len(self._inequalities) + len(self._exact)
 
-    def add(self, line: Line) -> None:
-        self._lines.append(line)
+    def add(self, inequality: Inequality) -> None:
+        self._inequalities.append(inequality)
 
     def settle_next_length(self) -> None:
         """Record that the frontier is exact one bit further."""
@@ -69,7 +69,7 @@ class Ledger:
             return self._exact[bits]
         if bits < self._shortest:
             return inf
-        return max([self.doomed, *(line.floor(bits) for line in self._lines)])
+        return max([self.doomed, *(each.floor(bits) for each in self._inequalities)])
 
     def proved_bits(self) -> int:
         frontier, bits = self._task.frontier, max(self.settled, 0)

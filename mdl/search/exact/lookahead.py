@@ -110,7 +110,7 @@ def look_ahead(plan: Plan, space: Workspace, node: Record, rows: Bits, halt: Int
     for word in range(len(rows)):
         ideal_words += common(rows[word], rows[word])
     ideal_words = ideal_words // 64 + 4 * len(space.totals)
-    space.tally[0].work += 2 * size * len(rows)
+    space.meter[0].work += 2 * size * len(rows)
     for index in range(size):
         bits = rule.fork_bits + plan.conditions[candidates[index]].bits + labels
         space.scratch[_PRICES, index] = price(plan, bits)
@@ -151,11 +151,11 @@ def look_ahead(plan: Plan, space: Workspace, node: Record, rows: Bits, halt: Int
         then_cap, else_cap = spare - otherwise.least, spare - then.least
         then_floor = floor_at(plan, then_doomed, then.least_forked, then_cap)
         else_floor = floor_at(plan, else_doomed, otherwise.least_forked, else_cap)
-        space.tally[0].work += 30
+        space.meter[0].work += 30
         if cannot_win(node, cost, min(then_best, then_floor), min(else_best, else_floor)):
             continue
 
-        space.tally[0].work += 60 + reach * ideal_words // 2
+        space.meter[0].work += 60 + reach * ideal_words // 2
         then_stump, else_stump = _best_stumps(plan, space, size, words, outer, reach)
         if rule.then == node.rule:
             then_best = min(then_best, then_stump + plan.unit * weight)

@@ -62,12 +62,12 @@ def _store(memo: Bits, first: Any, second: Any, value: Any, work: Any) -> None:
 def remember(
     memo: Bits, space: Workspace, first: Any, second: Any, score: int, exact: bool, work: int
 ) -> None:
-    value, tally = np.uint64(2 * score + exact), space.tally[0]
+    value, meter = np.uint64(2 * score + exact), space.meter[0]
     _store(memo, first, second, value, np.uint64(work + 1))
-    if work >= tally.newsworthy and tally.journaled < len(space.journal):
-        entry = space.journal[tally.journaled]
+    if work >= meter.newsworthy and meter.journaled < len(space.journal):
+        entry = space.journal[meter.journaled]
         entry[0], entry[1], entry[2], entry[3] = first ^ value, second ^ value, value, work
-        tally.journaled += 1
+        meter.journaled += 1
 
 
 @kernel

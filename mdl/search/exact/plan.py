@@ -29,7 +29,7 @@ class Fork(NamedTuple):
     otherwise: Sort
 
 
-class Shapes:
+class Skeleton:
     """The part of a grammar that lies above its conditions."""
 
     def __init__(self, code: Code) -> None:
@@ -90,12 +90,12 @@ def whole_rate(rate: Fraction, longest: int) -> tuple[int, int]:
     return a + c, b + d
 
 
-def make_plan(task: Task, shapes: Shapes, bank: Bank, rate: int, unit: int) -> Planned:
+def make_plan(task: Task, skeleton: Skeleton, bank: Bank, rate: int, unit: int) -> Planned:
     layout = task.layout
-    rules = np.zeros(len(shapes.sorts), dtype=RULE)
+    rules = np.zeros(len(skeleton.sorts), dtype=RULE)
     offsets, spans, listed = [], {}, [np.zeros(0, dtype=np.int64)]
     tables: list[Records] = []
-    for sort in shapes.condition_sorts:
+    for sort in skeleton.condition_sorts:
         shelf, offset = bank.conditions(sort), sum(map(len, tables))
         table, singles, tops = _arrange(shelf, offset)
         first = sum(map(len, listed))
@@ -108,7 +108,7 @@ def make_plan(task: Task, shapes: Shapes, bank: Bank, rate: int, unit: int) -> P
 
     leaves: list[Bits] = []
     leaf_bits, leaf_offsets = [], []
-    for rule, sort in zip(rules, shapes.sorts, strict=True):
+    for rule, sort in zip(rules, skeleton.sorts, strict=True):
         values = bank.shelves[leaves_of(sort)]
         leaf_offsets.append((len(leaves), values))
         rule["first_leaf"] = len(leaves)
@@ -118,14 +118,14 @@ def make_plan(task: Task, shapes: Shapes, bank: Bank, rate: int, unit: int) -> P
             leaves.append(~layout.correct(answers))
             leaf_bits.append(bits)
         rule["leaf_stop"] = len(leaves)
-        rule["label_bits"] = shapes.label_bits.get(sort, NEVER)
+        rule["label_bits"] = skeleton.label_bits.get(sort, NEVER)
         rule["fork_bits"] = NEVER
-        if fork := shapes.forks.get(sort):
+        if fork := skeleton.forks.get(sort):
             rule["fork_bits"] = fork.bits
-            rule["then"], rule["otherwise"] = map(shapes.sorts.index, (fork.then, fork.otherwise))
+            rule["then"], rule["otherwise"] = map(skeleton.sorts.index, (fork.then, fork.otherwise))
             rule["first"], rule["first_ladder"], rule["stop"] = spans[fork.condition]
-    _add_least_lengths(rules, shapes, bank)
-    _add_savings(rules, shapes, task.code)
+    _add_least_lengths(rules, skeleton, bank)
+    _add_savings(rules, skeleton, task.code)
 
     plan = Plan(
         sets=stores[0] if len(stores) == 1 else np.concatenate([nothing, *stores]),
@@ -145,15 +145,17 @@ def make_plan(task: Task, shapes: Shapes, bank: Bank, rate: int, unit: int) -> P
     return Planned(plan, list(offsets), leaf_offsets)
 
 
-def _add_least_lengths(rules: Records, shapes: Shapes, bank: Bank) -> None:
+def _add_least_lengths(rules: Records, skeleton: Skeleton, bank: Bank) -> None:
     def shortest(sort: Sort) -> int:
         return min(bank.shelves[sort].lengths, default=NEVER)
 
     rules["least_forked"] = rules["least_twice_forked"] = NEVER
-    rules["least"] = np.minimum(rules["label_bits"], [shortest(leaves_of(s)) for s in shapes.sorts])
+    rules["least"] = np.minimum(
+        rules["label_bits"], [shortest(leaves_of(s)) for s in skeleton.sorts]
+    )
     for _ in range(2 * len(rules) + 1):
-        for rule, sort in zip(rules, shapes.sorts, strict=True):
-            if fork := shapes.forks.get(sort):
+        for rule, sort in zip(rules, skeleton.sorts, strict=True):
+            if fork := skeleton.forks.get(sort):
                 then, otherwise = rules[rule["then"]], rules[rule["otherwise"]]
                 own = fork.bits + shortest(fork.condition)
                 deeper = min(
@@ -165,7 +167,7 @@ def _add_least_lengths(rules: Records, shapes: Shapes, bank: Bank) -> None:
                 rule["least"] = min(rule["least"], rule["least_forked"])
 
 
-def _add_savings(rules: Records, shapes: Shapes, code: Code) -> None:
+def _add_savings(rules: Records, skeleton: Skeleton, code: Code) -> None:
     def promotion(branch: Sort, parent: Sort) -> int:
         """The most that a branch's program can cost more in its parent's place."""
 
@@ -178,8 +180,8 @@ def _add_savings(rules: Records, shapes: Shapes, code: Code) -> None:
             for form, option in forms(branch).items()
         )
 
-    for rule, sort in zip(rules, shapes.sorts, strict=True):
-        if fork := shapes.forks.get(sort):
+    for rule, sort in zip(rules, skeleton.sorts, strict=True):
+        if fork := skeleton.forks.get(sort):
             branches = rules[rule["then"]], rules[rule["otherwise"]]
             rule["plain"] = all(branch["first_leaf"] == branch["leaf_stop"] for branch in branches)
             then, otherwise = (fork.bits + branch["least"] for branch in branches)

@@ -11,8 +11,8 @@ from mdl.search.budget import MILLISECOND, Budget, Steps
 from mdl.search.exact.arrays import GOING, PAUSED, Plan
 from mdl.search.exact.crew import Crew
 from mdl.search.exact.engine import Query, Shape
-from mdl.search.exact.ledger import Ledger, Line, Reach
-from mdl.search.exact.plan import Planned, Shapes, make_plan, whole_rate
+from mdl.search.exact.ledger import Inequality, Ledger, Reach
+from mdl.search.exact.plan import Planned, Skeleton, make_plan, whole_rate
 from mdl.search.ladder import ColumnLadders
 from mdl.search.task import NEVER, Task
 
@@ -27,9 +27,9 @@ class Prover:
         self._budget = budget
         self._new_crew = crew
         self.ledger = Ledger(task)
-        self._shapes = Shapes(task.code)
+        self._skeleton = Skeleton(task.code)
         self._bank = Bank(task, ladders, int(task.settings.memory * 0.4e9))
-        self._open = [*self._shapes.condition_sorts, *self._shapes.leaf_sorts]
+        self._open = [*self._skeleton.condition_sorts, *self._skeleton.leaf_sorts]
         """The sorts of which longer expressions may behave in new ways."""
         self._growth = self._grow()
 
@@ -54,9 +54,9 @@ class Prover:
 
         yield from self._grow_until(reaches_far_enough)
         reach = self._reach()
-        planned = make_plan(task, self._shapes, self._bank, price, unit)
+        planned = make_plan(task, self._skeleton, self._bank, price, unit)
         if (yield from self._solve(planned, longest, upper)):
-            self.ledger.add(Line(unit, price, upper(), longest, reach))
+            self.ledger.add(Inequality(unit, price, upper(), longest, reach))
 
     def by_length(self) -> Steps[None]:
         """Prove the fewest errors at each length in turn, until the bank can reach no further."""
@@ -73,7 +73,7 @@ class Prover:
             if ledger.floor(cap) < errors():
                 if not (yield from self._grow_until(lambda: self._reach().floor(cap) >= errors())):
                     return
-                planned = make_plan(task, self._shapes, self._bank, price, unit)
+                planned = make_plan(task, self._skeleton, self._bank, price, unit)
                 if not (yield from self._solve(planned, cap, upper)):
                     return
             elif errors() <= ledger.doomed:
@@ -133,13 +133,15 @@ class Prover:
         return self._bank.shelves[sort].built + 1 - self._least(sort)
 
     def _reach(self) -> Reach:
-        shapes, ledger = self._shapes, self.ledger
-        leaf = min([*shapes.label_bits.values(), *map(self._least, shapes.leaf_sorts)])
+        skeleton, ledger = self._skeleton, self.ledger
+        leaf = min([*skeleton.label_bits.values(), *map(self._least, skeleton.leaf_sorts)])
         fork = min(
-            (f.bits + self._least(f.condition) for f in shapes.forks.values()), default=NEVER
+            (f.bits + self._least(f.condition) for f in skeleton.forks.values()), default=NEVER
         )
         # A program with n leaves gives at most n labels, if its leaves are bare labels.
-        floors = [ledger.doomed] * 2 if shapes.leaf_sorts else [*ledger.with_labels, ledger.doomed]
+        floors = (
+            [ledger.doomed] * 2 if skeleton.leaf_sorts else [*ledger.with_labels, ledger.doomed]
+        )
         outside = [
             (leaves * leaf + (leaves - 1) * fork + self._excess(sort), errors)
             for sort in self._open

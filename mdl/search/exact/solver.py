@@ -51,18 +51,18 @@ def solve(
 ) -> int:
     """The lowest score of the rule's programs on `space.rows[side]`, if that is below `upper`.
 
-    Otherwise a lower bound of at least `upper`. Neither holds once `space.tally` is not GOING.
+    Otherwise a lower bound of at least `upper`. Neither holds once `space.meter` is not GOING.
     """
-    node, rule, rows, tally = (
+    node, rule, rows, meter = (
         space.nodes[level],
         plan.rules[rule_index],
         space.rows[side],
-        space.tally[0],
+        space.meter[0],
     )
     if cap_is_idle(plan, cap, upper):
         cap = NEVER
     node.rule, node.cap, node.depth, node.best = rule_index, cap, depth, upper
-    tally.work += 100 + 3 * len(rows)
+    meter.work += 100 + 3 * len(rows)
     best_leaf(plan, space, node, rows)
     node.doomed = plan.unit * weigh(rows, plan.doomed, plan.weight) if plan.pruning & DOOMED else 0
     if not depth or floor_at(plan, node.doomed, rule.least_forked, cap) >= node.best:
@@ -76,7 +76,7 @@ def solve(
         if exact:
             # The root must find the choice again, but need look at nothing worse.
             note(node, known + 1, BORROWED, 0, 0)
-    work_before = tally.work
+    work_before = meter.work
     _draw_up_agenda(plan, space, shared, level, rows)
 
     then, otherwise = plan.rules[rule.then], plan.rules[rule.otherwise]
@@ -94,7 +94,7 @@ def solve(
         ):
             continue
         _split(rows, plan.sets[index], space.rows[then_side], space.rows[else_side])
-        tally.work += 100 + 3 * len(rows)
+        meter.work += 100 + 3 * len(rows)
         then_cap, else_cap = _less(cap, bits + otherwise.least), _less(cap, bits + then.least)
 
         if else_bound == price(plan, otherwise.least) and not flags & ON_LADDER:
@@ -131,7 +131,7 @@ def solve(
                     plan, space, shared, level + 1, then_side, rule.then, then_cap, below,
                     node.best - cost - else_bound,
                 )  # fmt: skip
-            if cannot_win(node, cost, then_score, else_bound) or tally.state != GOING:
+            if cannot_win(node, cost, then_score, else_bound) or meter.state != GOING:
                 break
             then_bits = bits_of(plan, then_score)
             if not flags & ELSE_EXACT:
@@ -139,15 +139,15 @@ def solve(
                     plan, space, shared, level + 1, else_side, rule.otherwise,
                     _less(cap, bits + then_bits), below, node.best - cost - then_score,
                 )  # fmt: skip
-            if tally.state == GOING:
+            if meter.state == GOING:
                 note(node, cost + then_score + else_score, index, then_bits, below)
             then_cap = then_bits - 1 if cap < NEVER else -1
-        if not level and tally.state != GOING:
+        if not level and meter.state != GOING:
             shared.claimed[index] = UNFINISHED
 
-    if level and tally.state == GOING:
+    if level and meter.state == GOING:
         found = node.best < upper
-        work = tally.work - work_before
+        work = meter.work - work_before
         memo.remember(shared.memo, space, first_key, second_key, node.best, found, work)
     return int(node.best)
 
@@ -168,7 +168,7 @@ def _draw_up_agenda(plan: Plan, space: Workspace, shared: Shared, level: int, ro
     node.stop = node.first
     needed = len(plan.conditions)
     if level + 1 >= MAX_LEVELS or max(node.first, node.agenda) + needed > len(space.agenda):
-        space.tally[0].state = CRAMPED
+        space.meter[0].state = CRAMPED
         return
     sift(plan, space, node, rows, source[start:stop])
 
@@ -183,7 +183,7 @@ def _draw_up_agenda(plan: Plan, space: Workspace, shared: Shared, level: int, ro
     if plan.pruning & LOOKAHEAD and can_look_ahead(plan, space, node):
         look_ahead(plan, space, node, rows, shared.halt)
         if shared.halt[0]:
-            space.tally[0].state = PAUSED
+            space.meter[0].state = PAUSED
     else:
         for place in range(node.first, node.stop):
             push(space.agenda, node, place, space.candidates[place], then_least, else_least, 0)
@@ -212,10 +212,10 @@ def _push_neighbours(
 
 @step
 def _may_go_on(space: Workspace, shared: Shared) -> bool:
-    tally = space.tally[0]
-    if tally.state == GOING and (tally.work > tally.limit or shared.halt[0]):
-        tally.state = PAUSED
-    return bool(tally.state == GOING)
+    meter = space.meter[0]
+    if meter.state == GOING and (meter.work > meter.limit or shared.halt[0]):
+        meter.state = PAUSED
+    return bool(meter.state == GOING)
 
 
 @step

@@ -64,7 +64,7 @@ def sift(plan: Plan, space: Workspace, node: Record, rows: Bits, source: Ints) -
         bits, passing = plan.conditions[condition].bits, plan.sets[condition]
         if floor_at(plan, 0, beside + bits, node.cap) >= node.best:
             break
-        space.tally[0].work += 30 + len(rows)
+        space.meter[0].work += 30 + len(rows)
         count_by_label(plan, rows, passing, inside)
         weight, most, other_weight, other_most = _sides(space.totals, inside)
         errors = plan.unit * (weight - most + other_weight - other_most)
@@ -119,7 +119,7 @@ def best_cut(plan: Plan, space: Workspace, node: Record, rows: Bits, top: int) -
         cost = floor_at(plan, 0, rule.fork_bits + condition.bits + labels, node.cap)
         if cannot_win(node, cost, then_errors, else_errors):
             continue
-        space.tally[0].work += 40 + len(rows)
+        space.meter[0].work += 40 + len(rows)
         count_by_label(plan, rows, plan.sets[cut], inside)
         weight, most, other_weight, other_most = _sides(space.totals, inside)
         then, other = plan.unit * (weight - most), plan.unit * (other_weight - other_most)
@@ -145,6 +145,6 @@ def best_leaf(plan: Plan, space: Workspace, node: Record, rows: Bits) -> None:
         cost = floor_at(plan, 0, plan.leaf_bits[leaf], node.cap)
         if cost >= node.best:
             break
-        space.tally[0].work += 30 + len(rows)
+        space.meter[0].work += 30 + len(rows)
         count_by_label(plan, rows, plan.leaves[leaf], inside)
         note(node, cost + plan.unit * _sides(space.totals, inside)[0], -2 - leaf, 0, 0)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.search.improve import rewrites as words
+from mdl.search.improve import rewrites
 from mdl.search.improve.pool import FIRST_LABEL, Stock
 from mdl.search.improve.scan import NOISE, NOISE_SIZE, best_atom, mismatch
 from mdl.search.improve.tree import (
@@ -53,7 +53,7 @@ class Moves(NamedTuple):
     noise: NDArray[np.float64]
 
 
-class Result(NamedTuple):
+class Annealed(NamedTuple):
     best: Ints
     """The tree with the lowest score at the last price."""
     records: list[tuple[int, int, Ints]]
@@ -62,7 +62,7 @@ class Result(NamedTuple):
 
 def run_chain(
     stock: Stock, start: list[int], schedule: Schedule, records: Ints, seed: int, halt: Ints
-) -> Result:
+) -> Annealed:
     """`records` holds the fewest errors known for each length, and so sets the cap on bits."""
     bench = new_bench(len(stock.weight), seed)
     bench.trees[0, NODE, : len(start)] = start
@@ -71,14 +71,14 @@ def run_chain(
     kept = np.zeros((len(records) + 1, MAX_NODES + 1), dtype=np.int32)
     kept[-1, : len(start) + 1] = [len(start), *start]
     sizes = np.zeros(len(records), dtype=np.int64)
-    moves = Moves(*words.compile_rewrites(tuple(stock.op_bits.min(axis=0) < NEVER)), NOISE)
+    moves = Moves(*rewrites.compile_rewrites(tuple(stock.op_bits.min(axis=0) < NEVER)), NOISE)
     _anneal(stock, moves, schedule, bench, len(start), records, kept, sizes, halt)
     drops = np.diff(records, prepend=records[0] + 1) < 0
     found = [
         (bits, int(records[bits]), kept[bits, 1 : sizes[bits] + 1].astype(np.int64))
         for bits in np.flatnonzero(drops & (sizes > 0)).tolist()
     ]
-    return Result(kept[-1, 1 : kept[-1, 0] + 1].astype(np.int64), found)
+    return Annealed(kept[-1, 1 : kept[-1, 0] + 1].astype(np.int64), found)
 
 
 @kernel
@@ -164,11 +164,11 @@ def _fill_holes(
     holes = conditions = work = bits = 0
     for at in range(tree[END, 0]):
         holes += tree[HOLE, at] != 0
-        conditions += tree[HOLE, at] == words.YES or tree[HOLE, at] == words.NO
+        conditions += tree[HOLE, at] == rewrites.YES or tree[HOLE, at] == rewrites.NO
     masks, span = bench.masks, 8 + draw(bench.random, window)
     for stage in range(0 if not holes else 2 if holes == 1 else 3):
         for at in range(tree[END, 0]):
-            is_leaf, old = tree[HOLE, at] == words.LEAF, tree[NODE, at]
+            is_leaf, old = tree[HOLE, at] == rewrites.LEAF, tree[NODE, at]
             if not tree[HOLE, at] or stage == int(is_leaf):
                 continue
             focus(stock, tree, bench.values, at, masks)

@@ -9,14 +9,14 @@ import numpy as np
 
 from mdl.language.program import Label, Program
 from mdl.search.budget import MILLISECOND, Budget, Steps
-from mdl.search.improve.anneal import MAX_BITS, Result, Schedule
+from mdl.search.improve.anneal import MAX_BITS, Annealed, Schedule
 from mdl.search.improve.need import Need
 from mdl.search.improve.pool import Stock
 from mdl.search.improve.supply import Supply
 from mdl.search.improve.tree import MAX_NODES
 from mdl.search.jit import Ints
 from mdl.search.ladder import ColumnLadders
-from mdl.search.settings import Point
+from mdl.search.outcome import Point
 from mdl.search.task import Task
 
 CHAINS = 4
@@ -37,7 +37,7 @@ class Chain(NamedTuple):
     seed: int
 
 
-Annealers: TypeAlias = Callable[[Stock, Sequence[Chain], Ints], list[Result]]
+Annealers: TypeAlias = Callable[[Stock, Sequence[Chain], Ints], list[Annealed]]
 
 
 @dataclass

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from mdl.coding.sorts import Sort
+from mdl.language.chains import VOTE_OPS
 from mdl.language.program import Program
 from mdl.search.bank.bank import Bank, leaves_of
 from mdl.search.budget import MILLISECOND, Steps
@@ -12,9 +13,9 @@ from mdl.search.improve.need import Need
 from mdl.search.improve.parity import invent_parity
 from mdl.search.improve.pool import Pool, Stock
 from mdl.search.improve.tallies import invent_tallies
+from mdl.search.improve.texts import invent_on_texts
 from mdl.search.improve.values import ValueSearch
-from mdl.search.improve.votes import VOTE_OPS, invent_votes
-from mdl.search.improve.words import invent_on_words
+from mdl.search.improve.votes import invent_votes
 from mdl.search.ladder import ColumnLadders
 from mdl.search.task import Task
 
@@ -106,7 +107,7 @@ class Supply:
         """Offer the best new atoms for a need. `effort` is about the milliseconds to spend."""
         found = yield from self._from_bank(need)
         found += yield from self._values.invent(need, 12 * effort)
-        found += yield from invent_on_words(need, self._tests)
+        found += yield from invent_on_texts(need, self._tests)
         votes = [op for op in VOTE_OPS if op in self._ops]
         if votes and len(stock.order):
             work = effort * MILLISECOND // 3

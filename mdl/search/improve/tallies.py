@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdl.language.chains import vote
 from mdl.language.program import Program
 from mdl.search.budget import Steps
 from mdl.search.improve.need import Need, information
 from mdl.search.improve.pool import Pool
-from mdl.search.improve.votes import vote
 from mdl.search.jit import Bits, Ints
 
 _BEAM = 6

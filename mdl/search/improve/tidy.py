@@ -8,13 +8,13 @@ import numpy as np
 
 from mdl.coding.decimals import ANY_DECIMAL
 from mdl.coding.thresholds import threshold_code
+from mdl.language.chains import VOTE_OPS, vote, voters_of
 from mdl.language.evaluate import evaluate
 from mdl.language.program import Label, Program, column_of
 from mdl.search.formula import Site, replace_at
-from mdl.search.improve.votes import VOTE_OPS, vote, voters_of
 from mdl.search.ladder import CUTS, cheapest_cut
 from mdl.search.layout import unpack
-from mdl.search.settings import Point
+from mdl.search.outcome import Point
 from mdl.search.task import Task
 
 _ARITHMETIC = ("add", "subtract", "multiply", "divide", "scale", "abs")

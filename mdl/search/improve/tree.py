@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdl.search.bank.store import apply_table
-from mdl.search.improve import rewrites as words
+from mdl.search.improve import rewrites
 from mdl.search.improve.pool import AND, FALSE, IF, NOT, OR, TRUE, Stock
 from mdl.search.jit import FULL, ZERO, Bits, Ints, draw, spliced, step
 from mdl.search.task import NEVER
@@ -37,7 +37,7 @@ def new_bench(words_per_set: int, seed: int) -> Bench:
         trees=np.zeros((2, HOLE + 1, MAX_NODES), dtype=np.int64),
         values=np.empty((MAX_NODES, words_per_set), dtype=np.uint64),
         masks=np.zeros((WRONG + 1, words_per_set), dtype=np.uint64),
-        bound=np.zeros(len(words.VARIABLES), dtype=np.int64),
+        bound=np.zeros(len(rewrites.VARIABLES), dtype=np.int64),
         random=np.array([seed], dtype=np.uint64),
     )
 
@@ -130,16 +130,16 @@ def matches(stock: Stock, tree: Ints, at: int, pattern: Ints, bound: Ints) -> bo
         bound[variable] = -1
     for place in range(len(pattern)):
         kind, which = pattern[place, 0], pattern[place, 1]
-        if kind == words.END:
+        if kind == rewrites.END:
             break
         node, end = tree[NODE, at], at + 1
-        if kind == words.CONNECTIVE:
+        if kind == rewrites.CONNECTIVE:
             if ~node != which:
                 return False
         else:
-            if kind == words.SUBTREE:
+            if kind == rewrites.SUBTREE:
                 end = tree[END, at]
-            elif (node >= 0) != (kind == words.ATOM) or (node < 0 and stock.arity[~node] != 2):
+            elif (node >= 0) != (kind == rewrites.ATOM) or (node < 0 and stock.arity[~node] != 2):
                 return False
             if bound[which] < 0:
                 bound[which] = at
@@ -156,7 +156,7 @@ def _append(
     stock: Stock, old: Ints, start: int, stop: int, negate: bool, new: Ints, size: int
 ) -> int:
     """Copy some nodes, negated by De Morgan's laws if asked. Returns -1 if that cannot be done."""
-    if size < 0 or size + stop - start + len(words.VARIABLES) + 4 >= MAX_NODES:
+    if size < 0 or size + stop - start + len(rewrites.VARIABLES) + 4 >= MAX_NODES:
         return -1
     plain_until = start if negate else stop
     for at in range(start, stop):
@@ -170,7 +170,7 @@ def _append(
                 plain_until = old[END, at]
                 if node == ~NOT:
                     continue
-                if size + stop - at + len(words.VARIABLES) + 5 >= MAX_NODES:
+                if size + stop - at + len(rewrites.VARIABLES) + 5 >= MAX_NODES:
                     return -1
                 new[NODE, size], new[HOLE, size] = ~NOT, 0
                 size += 1
@@ -184,32 +184,32 @@ def rewrite(stock: Stock, old: Ints, at: int, result: Ints, bench: Bench, new: I
     """Write the tree with the match at `at` replaced, and return its size or -1."""
     size = 0
     for place in range(-1, len(result)):
-        kind, which = (words.SUBTREE, 0) if place < 0 else (result[place, 0], result[place, 1])
+        kind, which = (rewrites.SUBTREE, 0) if place < 0 else (result[place, 0], result[place, 1])
         node, hole, start, stop = 0, 0, 0, -1
         if place < 0:
             stop = at
-        elif kind == words.END:
+        elif kind == rewrites.END:
             start, stop = old[END, at], old[END, 0]
-        elif kind == words.CONNECTIVE:
+        elif kind == rewrites.CONNECTIVE:
             node = ~which
-        elif kind == words.SOME_CONNECTIVE:
+        elif kind == rewrites.SOME_CONNECTIVE:
             node = old[NODE, bench.bound[which]]
-        elif kind == words.ANY_CONNECTIVE:
+        elif kind == rewrites.ANY_CONNECTIVE:
             if not len(stock.binary_ops):
                 return -1
             node = ~stock.binary_ops[draw(bench.random, len(stock.binary_ops))]
-        elif kind == words.RANDOM:
+        elif kind == rewrites.RANDOM:
             node = stock.order[draw(bench.random, len(stock.order))]
-        elif words.YES <= kind <= words.LEAF:
-            node, hole = TRUE if kind == words.YES else FALSE, kind
+        elif rewrites.YES <= kind <= rewrites.LEAF:
+            node, hole = TRUE if kind == rewrites.YES else FALSE, kind
         else:
-            start = draw(bench.random, old[END, 0]) if kind == words.COPY else bench.bound[which]
+            start = draw(bench.random, old[END, 0]) if kind == rewrites.COPY else bench.bound[which]
             stop = old[END, start]
         if stop >= 0:
-            size = _append(stock, old, start, stop, kind == words.NEGATED, new, size)
+            size = _append(stock, old, start, stop, kind == rewrites.NEGATED, new, size)
         else:
             new[NODE, size], new[HOLE, size] = node, hole
             size += 1
-        if size < 0 or kind == words.END:
+        if size < 0 or kind == rewrites.END:
             break
     return size

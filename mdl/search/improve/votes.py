@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mdl.language.chains import VOTE_OPS, vote, voters_of
 from mdl.language.program import Program
 from mdl.search.improve.need import Need
 from mdl.search.improve.pool import Pool, Stock
@@ -14,7 +15,6 @@ from mdl.search.improve.scan import NOISE, NOISE_SIZE, best_atom, mismatch
 from mdl.search.jit import FULL, ZERO, Bits, Ints, draw, kernel, step
 from mdl.search.task import NEVER
 
-VOTE_OPS = ("at_least_of", "exactly_of")
 _MAX_VOTERS = 24
 _WINDOW = 192
 _SIZE, _K, _FIRST = range(3)
@@ -40,7 +40,6 @@ def invent_votes(need: Need, pool: Pool, stock: Stock, op: str, work: int) -> li
     if need.hint and need.hint.op in VOTE_OPS:
         op, (k, tally), wanted = need.hint.op, need.hint.args, need.wanted
         assert isinstance(k, Decimal)
-        assert isinstance(tally, Program)
         voters = [pool.find(voter) for voter in voters_of(tally)]
         start = [atom for atom in voters if atom is not None and atom < len(stock.sets)][
             :_MAX_VOTERS
@@ -60,19 +59,6 @@ def invent_votes(need: Need, pool: Pool, stock: Stock, op: str, work: int) -> li
     size, k = ballots[2, :_FIRST].tolist()
     members = [pool.programs[atom] for atom in np.sort(ballots[2, _FIRST : _FIRST + size])]
     return [vote(op, k, members)] if size > 2 else []
-
-
-def vote(op: str, k: int, voters: list[Program]) -> Program:
-    tally = Program("two_votes", tuple(voters[-2:]))
-    for voter in reversed(voters[:-2]):
-        tally = Program("more_votes", (voter, tally))
-    return Program(op, (Decimal(k), tally))
-
-
-def voters_of(tally: Program) -> list[Program]:
-    if tally.op != "more_votes":
-        return list(tally.children)
-    return [tally.children[0], *voters_of(tally.children[1])]
 
 
 @kernel

@@ -33,7 +33,7 @@ _PIECES: dict[str, Callable[[str], Iterable[str]]] = {
 }
 
 
-def invent_on_words(need: Need, tests: list[Option]) -> Steps[list[Program]]:
+def invent_on_texts(need: Need, tests: list[Option]) -> Steps[list[Program]]:
     """`tests` are built-in options. Each call looks at a random few of a wide table's columns."""
     ways = [
         (option.op, operand)

@@ -15,7 +15,7 @@ class Line(NamedTuple):
     """The index in `Program.branches` of the branch that the line ends in, if any."""
 
 
-def layout(program: Program, grammar: Grammar) -> list[Line]:
+def branch_lines(program: Program, grammar: Grammar) -> list[Line]:
     """The text of `Grammar.format` with only its spacing changed, so that it parses back."""
     lines: list[Line] = []
     branches = count()

@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.coding.code import Code
-from mdl.data import Rows, Table, label_values, rows_from, table_from
+from mdl.data.memory import label_values, rows_from, table_from
+from mdl.data.table import Rows, Table
 from mdl.errors import DataError
 from mdl.language.evaluate import mistakes
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
-from mdl.model.notices import notify
 from mdl.model.scoring import answer
-from mdl.search.settings import Outcome, Settings, Watchers
+from mdl.search.outcome import Outcome
+from mdl.search.settings import Settings
 from mdl.srm.classes import Fit
 
 
@@ -44,8 +45,7 @@ class Language:
     def search(self, table: Table, settings: Settings) -> Outcome:
         from mdl.search.run import search
 
-        watchers = Watchers(compiling=lambda: notify("Compiling the search kernels, once."))
-        outcome = search(table, self.code, settings, watchers)
+        outcome = search(table, self.code, settings)
         # The search absorbs Ctrl-C, and the selector would go on to the next class.
         if outcome.stopped == "interrupt":
             raise KeyboardInterrupt

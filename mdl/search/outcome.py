@@ -1,0 +1,45 @@
+"""What a search answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from mdl.language.program import Program
+
+Stopped = Literal["proved", "effort", "time", "memory", "interrupt"]
+
+
+class Point(NamedTuple):
+    """A program on the frontier."""
+
+    bits: int
+    errors: int
+    """Weighted by `Outcome.weights`."""
+    program: Program
+
+
+class Claim(NamedTuple):
+    """An objective's pick, and what the search says of it."""
+
+    point: Point
+    value: float
+    optimal: bool
+    lower_bound: float
+    """Proved: no program within the caps has a lower value."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The state of a search, at its end or on the way."""
+
+    frontier: tuple[Point, ...]
+    """Bits rise and errors fall."""
+    picks: Mapping[str, Claim]
+    """By objective. One for which no program competes is absent. On the way, only ours is here."""
+    proved_bits: int
+    stopped: Stopped | None
+    """None on the way."""
+    weights: Mapping[str, int]
+    """The whole weight of one row of each label; all 1 without class weights."""
+    seconds: float
+    share_done: float
