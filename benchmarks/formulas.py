@@ -17,7 +17,7 @@ import numpy as np
 
 import mdl
 from mdl.coding.code import Code
-from mdl.data.memory import table_from
+from mdl.data.sources import read_table
 from mdl.language.grammar import Grammar
 from mdl.search.bank.bank import Bank
 from mdl.search.ladder import ColumnLadders
@@ -47,7 +47,7 @@ def operators(formula):
 
 def full_shelf(grammar, inputs):
     rows = truth_table(inputs)
-    table = table_from(rows, rows[:, 0])
+    table = read_table(rows, rows[:, 0])
     code = Code(grammar, table.schema)
     task = Task(table.rows, table.label_indices(), code, Settings(), [1, 1])
     bank = Bank(task, ColumnLadders(task), 1 << 28)

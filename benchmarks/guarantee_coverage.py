@@ -45,7 +45,7 @@ class Coverage(NamedTuple):
 def _learned(population: Population, table: Table, control: bool = False) -> Statements:
     model = mdl.learn(table, delta=DELTA, effort=_EFFORT, threads=1)
     fewest = mdl.score(model.frontier[-1].program, table, delta=DELTA)
-    scores = [model.training, *(choice.score for choice in model.choices.values()), fewest]
+    scores = [model.training, *(pick.score for pick in model.picks.values()), fewest]
     overall, by_class = [], []
     for score in {score.tree: score for score in scores}.values():
         answers = population.answers(score.tree, table.schema, model.grammar)
@@ -89,7 +89,7 @@ _TRIALS = [
     _Trial(populations.noisy_rule, 1000, "declared", _learned),
     *(
         _Trial(populations.noisy_rule, 1000, "declared", partial(_selected, family=family))
-        for family in srm.FAMILIES
+        for family in ("histogram", "depth", "polynomial", "logistic", "length")
     ),
     _Trial(populations.noisy_rule, 1000, "inferred", partial(_selected, family="depth")),
     _Trial(populations.noisy_rule, 1000, "inferred", partial(_selected, family="length")),

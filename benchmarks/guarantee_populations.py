@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.data.memory import rows_from, table_from
 from mdl.data.schema import Schema
+from mdl.data.sources import read_rows, read_table
 from mdl.data.table import Rows, Table
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
@@ -29,7 +29,7 @@ class Population:
     @cached_property
     def schema(self) -> Schema:
         """Owes nothing to any sample, so it may be declared."""
-        schema = table_from(self.inputs, [self.labels[0]] * len(self.joint)).schema
+        schema = read_table(self.inputs, [self.labels[0]] * len(self.joint)).schema
         return replace(schema, labels=self.labels, declared=True)
 
     def draw(self, random: np.random.Generator, m: int, declared: bool) -> Table:
@@ -37,10 +37,10 @@ class Population:
         rows, labels = np.divmod(pairs, len(self.labels))
         inputs = {name: cells[rows] for name, cells in self.inputs.items()}
         schema = self.schema if declared else None
-        return table_from(inputs, np.array(self.labels)[labels], schema=schema)
+        return read_table(inputs, np.array(self.labels)[labels], schema=schema)
 
     def rows(self, schema: Schema) -> Rows:
-        return rows_from(self.inputs, schema, list(self.inputs))
+        return read_rows(self.inputs, schema, list(self.inputs))
 
     def class_risks(self, answers: NDArray[Any]) -> Floats:
         """The error rate within each label, given an answer for every row."""
@@ -54,7 +54,7 @@ class Population:
         return float(-(self.joint * np.log(probabilities)).sum())
 
     def answers(self, tree: Program, schema: Schema, grammar: Grammar) -> NDArray[Any]:
-        rows = rows_from(self.inputs, schema, tree.columns)
+        rows = read_rows(self.inputs, schema, tree.columns)
         return np.array(evaluate(tree, rows, grammar).tolist())
 
 

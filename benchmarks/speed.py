@@ -20,7 +20,7 @@ from statistics import geometric_mean, median
 import mdl
 from mdl.coding.census import count_programs
 from mdl.coding.code import Code
-from mdl.data.files import read_table
+from mdl.data.sources import read_table
 
 # CORELS charges by the rule, so here one literal costs as much as two: it is joined with itself.
 RULE_LISTS = """

@@ -12,12 +12,15 @@ __all__ = [
     "OccamClassifier",
     "Program",
     "Schema",
+    "Score",
+    "Table",
     "bounds",
     "count_programs",
     "decode",
     "encode",
     "enumerate_programs",
     "errors",
+    "export",
     "is_prefix_free",
     "kraft_sum",
     "learn",
@@ -29,10 +32,11 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from mdl import bounds, errors, srm
+    from mdl import bounds, errors, export, srm
     from mdl.coding.kraft import is_prefix_free, kraft_sum
-    from mdl.data.files import read_table
     from mdl.data.schema import Schema
+    from mdl.data.sources import read_table
+    from mdl.data.table import Table
     from mdl.errors import MdlError, NoConsistentProgram
     from mdl.estimator import OccamClassifier
     from mdl.language.grammar import Grammar
@@ -40,6 +44,7 @@ if TYPE_CHECKING:
     from mdl.learning import learn, shortest
     from mdl.model.codewords import count_programs, decode, encode, enumerate_programs
     from mdl.model.model import Model, load
+    from mdl.model.record import Score
     from mdl.model.scoring import score
 
     __version__: str
@@ -48,13 +53,15 @@ else:
     _NAMES_IN = {
         "coding.kraft": ("is_prefix_free", "kraft_sum"),
         "data.schema": ("Schema",),
-        "data.files": ("read_table",),
+        "data.sources": ("read_table",),
+        "data.table": ("Table",),
         "errors": ("MdlError", "NoConsistentProgram"),
         "estimator": ("OccamClassifier",),
         "language.grammar": ("Grammar",),
         "language.program": ("Program",),
         "learning": ("learn", "shortest"),
         "model.model": ("Model", "load"),
+        "model.record": ("Score",),
         "model.scoring": ("score",),
         "model.codewords": ("count_programs", "decode", "encode", "enumerate_programs"),
     }

@@ -2,6 +2,18 @@
 
 import difflib
 from collections.abc import Collection, Iterable
+from typing import Any
+
+__all__ = [
+    "DataError",
+    "GrammarError",
+    "InvalidCodeword",
+    "MdlError",
+    "ModelError",
+    "NoConsistentProgram",
+    "ProgramError",
+    "UnsavedModel",
+]
 
 
 class MdlError(ValueError):
@@ -28,12 +40,26 @@ class ModelError(MdlError):
     """A model file cannot be read."""
 
 
-class NoConsistentProgram(MdlError):
-    """No program without errors was found. `proved` tells whether none exists."""
+class UnsavedModel(MdlError):
+    """The search ended, but `output` could not be written. `model` holds the result."""
 
-    def __init__(self, message: str, proved: bool = False) -> None:
+    def __init__(self, message: str, model: Any = None) -> None:
         super().__init__(message)
-        self.proved = proved
+        self.model = model
+
+
+class NoConsistentProgram(MdlError):
+    """No program without errors was found, and there is none of up to `proved_bits` bits."""
+
+    def __init__(self, message: str, stopped: str | None = None, proved_bits: int = 0) -> None:
+        super().__init__(message)
+        self.stopped = stopped
+        self.proved_bits = proved_bits
+
+    @property
+    def proved(self) -> bool:
+        """Whether none exists within the caps."""
+        return self.stopped == "proved"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -11,10 +11,9 @@ from mdl.data.memory import label_values
 from mdl.data.schema import Schema
 from mdl.errors import DataError
 from mdl.language.grammar import Grammar
-from mdl.language.program import Program
 from mdl.learning import learn
-from mdl.model.model import Model
 from mdl.model.primitives_file import Primitives
+from mdl.model.sources import ProgramSource
 from mdl.search.settings import Settings
 
 try:
@@ -52,7 +51,7 @@ class OccamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         memory: float = Settings.memory,
         threads: int | None = None,
         class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
-        start: Model | Program | str | Path | None = None,
+        start: ProgramSource | None = None,
         cluster: Any = None,
     ) -> None:
         self.ignore = ignore

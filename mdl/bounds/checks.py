@@ -4,6 +4,9 @@ import math
 
 from mdl.errors import MdlError
 
+DELTA = 0.05
+"""The chance that a bound may fail, unless the user chooses another."""
+
 
 def at_least(least: float, **arguments: float) -> None:
     for name, value in arguments.items():

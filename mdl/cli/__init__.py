@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import mdl
-from mdl.cli import codes, models, searches, tables
+from mdl.cli import codes, kraft, models, searches, tables
 from mdl.cli.terminal import complain, emit, standard_streams
 from mdl.errors import MdlError
 
@@ -32,7 +32,7 @@ app.command()(models.report)
 app.command()(codes.encode)
 app.command()(codes.decode)
 app.command("enumerate")(codes.enumerate_)
-app.command()(codes.kraft)
+app.command()(kraft.kraft)
 app.command()(tables.schema)
 app.command()(tables.srm)
 

@@ -1,57 +1,40 @@
-"""The commands about the code: `encode`, `decode`, `enumerate` and `kraft`."""
+"""The commands between programs and codewords: `encode`, `decode` and `enumerate`."""
 
 import json
-import sys
-from collections import Counter
-from collections.abc import Mapping
-from decimal import Decimal
-from fractions import Fraction
-from itertools import accumulate
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
+import mdl
 from mdl.cli import options
 from mdl.cli.options import argument, option
 from mdl.cli.terminal import emit, emit_json
-from mdl.errors import MdlError
+from mdl.model.wording import aligned
 
 if TYPE_CHECKING:
     from mdl.coding.code import Code
     from mdl.language.program import Program
 
-_NOT_PREFIX_FREE = 1
-_MOST_COUNTED_BITS = 256
-_MOST_COMPARED_CODEWORDS = 5_000
 
-
+@options.takes(*options.TABLE, *options.LANGUAGE)
 def encode(
     program: options.Program,
     data: options.Data,
-    target: options.Target = None,
-    ignore: options.Ignore = None,
-    schema: options.Schema = None,
-    grammar: options.Grammar = None,
-    primitives: options.Primitives = None,
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """Show a program's codeword, and what each bit pays for."""
     from mdl.coding.code import Code
     from mdl.data.notices import notify
-    from mdl.model import sources, summary
-    from mdl.model.primitives_file import functions_of
+    from mdl.model.sources import resolve
     from mdl.model.widening import widen
 
-    functions = functions_of(primitives)
-    found = sources.read_program(program, functions)
-    language = sources.grammar_for(grammar, functions, found)
-    tree = language.parse(found if isinstance(found, str) else found.program)
-    table = sources.table_in(data, target, ignore, schema, found)
-    widened, notices = widen(table.schema, tree, language)
-    if notices:
-        notify(*notices, "The schema was widened, so decoding needs a --schema that is as wide.")
-    code = Code(language, widened)
+    given = resolve(program, keywords.pop("grammar", None), keywords.pop("primitives", None))
+    tree = given.tree
+    assert tree
+    keywords["schema"] = given.schema_for(data, keywords.get("target"), keywords.get("schema"))
+    schema = mdl.read_table(data, **keywords).schema
+    code = Code(given.grammar, widen(schema, tree, given.grammar))
+    if code.schema != schema:
+        notify("The schema was widened, so decoding needs a --schema that is as wide.")
     pieces = [(bits.to01(), role, text) for bits, role, text in code.explain(tree)]
     if as_json:
         listed = [dict(zip(("code", "role", "text"), piece, strict=True)) for piece in pieces]
@@ -60,21 +43,18 @@ def encode(
     codeword = code.encode(tree).to01()
     rows = [[str(len(piece[0])), *piece] for piece in pieces]
     rows = [["bits", "code", "pays for", ""], *rows, [str(len(codeword)), "in all", "", ""]]
-    emit([codeword, "", *summary.aligned(rows, ">")])
+    emit([codeword, "", *aligned(rows, ">")])
 
 
+@options.takes(*options.TABLE, *options.LANGUAGE)
 def decode(
     bits: Annotated[str, argument("BITS", "A codeword, in the digits 0 and 1.")],
     data: options.Data,
-    target: options.Target = None,
-    ignore: options.Ignore = None,
-    schema: options.Schema = None,
-    grammar: options.Grammar = None,
-    primitives: options.Primitives = None,
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """Show the program that a codeword stands for."""
-    code = _code(data, target, ignore, schema, grammar, primitives)
+    code = code_for(data, **keywords)
     tree = code.decode(bits)
     if as_json:
         emit_json(_record(tree, code) | {"tests": len(tree.columns)})
@@ -82,121 +62,30 @@ def decode(
         emit([code.grammar.format(tree)])
 
 
+@options.takes(*options.TABLE, *options.LANGUAGE)
 def enumerate_(
     data: options.Data,
     max_bits: Annotated[int, option("--max-bits", "N", "The greatest length to list.", min=0)],
-    target: options.Target = None,
-    ignore: options.Ignore = None,
-    schema: options.Schema = None,
-    grammar: options.Grammar = None,
-    primitives: options.Primitives = None,
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """List every program up to a length, shortest first."""
     from mdl.coding.census import enumerate_programs
 
-    code = _code(data, target, ignore, schema, grammar, primitives)
+    code = code_for(data, **keywords)
     records = (_record(tree, code) for tree in enumerate_programs(code, max_bits))
     emit(map(json.dumps if as_json else "{bits}  {code}  {program}".format_map, records))
 
 
-def kraft(
-    data: Annotated[str | None, argument("[DATA]", options.DATA_HELP)] = None,
-    max_bits: Annotated[
-        int,
-        option("--max-bits", "N", "Count up to here. Default: 32.", min=0, max=_MOST_COUNTED_BITS),
-    ] = 32,
-    codewords: Annotated[
-        str | None, option("--codewords", "FILE", "Check these codewords instead, one a line.")
-    ] = None,
-    target: options.Target = None,
-    ignore: options.Ignore = None,
-    schema: options.Schema = None,
-    grammar: options.Grammar = None,
-    primitives: options.Primitives = None,
-    as_json: options.Json = False,
-) -> None:
-    """Check Kraft's inequality exactly, for our code or for yours."""
-    from mdl.coding.census import count_programs, enumerate_programs
-    from mdl.coding.kraft import find_clash, kraft_sum
-
-    if data is not None and codewords is None:
-        code = _code(data, target, ignore, schema, grammar, primitives)
-        counts = count_programs(code, max_bits)
-        totals = zip(counts, accumulate(counts.values()), strict=True)
-        compared = next(
-            (n - 1 for n, total in totals if total > _MOST_COMPARED_CODEWORDS), max_bits
-        )
-        words = [code.encode(tree).to01() for tree in enumerate_programs(code, compared)]
-    elif data is None and codewords is not None:
-        words = _read_codewords(codewords)
-        counts = dict(sorted(Counter(map(len, words)).items()))
-        compared = max(counts)
-    else:
-        raise MdlError("give either DATA or --codewords FILE")
-    total, clash = kraft_sum(counts), find_clash(words)
-    prefix_free = clash is None and total <= 1
-    if as_json:
-        emit_json(
-            {"sum": _exact(total), "counts": counts, "prefix_free": prefix_free}
-            | {"clash": clash, "compared_bits": compared}
-        )
-    else:
-        emit([*_sums_table(counts), "", f"Kraft sum: {_exact(total)}"])
-        emit([_verdict(total, clash, compared, len(words) == sum(counts.values()))])
-    if not prefix_free:
-        raise typer.Exit(_NOT_PREFIX_FREE)
-
-
-def _code(
-    data: str,
-    target: str | None,
-    ignore: list[str] | None,
-    schema: str | None,
-    grammar: str | None,
-    primitives: str | None,
+def code_for(
+    data: str, grammar: str | None = None, primitives: str | None = None, **reading: Any
 ) -> "Code":
     from mdl.coding.code import Code
-    from mdl.model.primitives_file import functions_of
-    from mdl.model.sources import grammar_for, table_in
+    from mdl.model.sources import resolve
 
-    language = grammar_for(grammar, functions_of(primitives), None)
-    return Code(language, table_in(data, target, ignore, schema).schema)
+    return Code(resolve(None, grammar, primitives).grammar, mdl.read_table(data, **reading).schema)
 
 
 def _record(tree: "Program", code: "Code") -> dict[str, object]:
     codeword = code.encode(tree).to01()
     return {"program": code.grammar.format(tree), "bits": len(codeword), "code": codeword}
-
-
-def _read_codewords(path: str) -> list[str]:
-    try:
-        content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    except OSError as error:
-        raise MdlError(f"cannot read {path!r}: {error.strerror}") from None
-    if words := content.decode("utf-8-sig", errors="replace").split():
-        return words
-    raise MdlError(f"{path!r} holds no codeword")
-
-
-def _exact(fraction: Fraction) -> str:
-    # Decimal spells whole numbers of any size, where str refuses those past 4,300 digits.
-    return "/".join(str(Decimal(part)) for part in fraction.as_integer_ratio())
-
-
-def _sums_table(counts: Mapping[int, int]) -> list[str]:
-    from mdl.model.summary import aligned
-
-    sums = accumulate(Fraction(count, 1 << length) for length, count in counts.items())
-    rows = [[str(n), str(counts[n]), f"{float(x):.9f}"] for n, x in zip(counts, sums, strict=True)]
-    return aligned([["bits", "codewords", "sum so far"], *rows], ">>>")
-
-
-def _verdict(total: Fraction, clash: tuple[str, str] | None, compared: int, whole: bool) -> str:
-    if clash:
-        fault = "occurs twice" if clash[0] == clash[1] else f"begins {clash[1]}"
-        return f"Not prefix-free: {clash[0]} {fault}"
-    if total > 1:
-        return "Not prefix-free: the sum is above 1"
-    scope = "" if whole else f" (those of up to {compared} bits were compared, the rest counted)"
-    return f"Prefix-free: the sum is at most 1, and no codeword begins another{scope}"

@@ -1,6 +1,9 @@
 """The arguments and options that several commands share."""
 
-from typing import Annotated, Any
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
@@ -19,30 +22,84 @@ Data = Annotated[str, argument("DATA", DATA_HELP)]
 ModelFile = Annotated[str, argument("MODEL", "A file that `mdl learn --output` wrote.")]
 Program = Annotated[str, argument("PROGRAM", "A program's text, a file of it, or a model file.")]
 
-Target = Annotated[
-    str | None, option("--target", "COLUMN", "The column to predict. Default: the last.")
-]
-Ignore = Annotated[
-    list[str] | None, option("--ignore", "COLUMN", "A column to leave out. May be repeated.")
-]
-Schema = Annotated[str | None, option("--schema", "FILE", "A schema, as `mdl schema` writes it.")]
-Grammar = Annotated[
-    str | None,
-    option(
-        "--grammar", "NAME|FILE", "classifier (default), trees, lists, boolean, or a .lark file."
-    ),
-]
-Primitives = Annotated[
-    str | None, option("--primitives", "FILE", "A Python file with the grammar's own functions.")
-]
-Delta = Annotated[
-    float | None, option("--delta", "P", "The chance that a bound may fail. Default: 0.05.")
-]
 Pick = Annotated[
     str | None,
     option("--objective", "NAME", "Use this objective's pick from the model's frontier."),
+]
+Primitives = Annotated[
+    str | None, option("--primitives", "FILE", "A Python file with the grammar's own functions.")
 ]
 Output = Annotated[
     str | None, option("--output", "FILE", "Write to this file instead of standard output.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def _keyword(kind: Any, name: str, metavar: str, text: str) -> Any:
+    return Annotated[kind | None, option(name, metavar, text)]
+
+
+_KEYWORDS = {
+    "target": _keyword(str, "--target", "COLUMN", "The column to predict. Default: the last."),
+    "ignore": _keyword(list[str], "--ignore", "COLUMN", "A column to leave out. May be repeated."),
+    "schema": _keyword(str, "--schema", "FILE", "A schema, as `mdl schema` writes it."),
+    "grammar": _keyword(
+        str,
+        "--grammar",
+        "NAME|FILE",
+        "classifier (default), trees, lists, boolean, or a .lark file.",
+    ),
+    "primitives": Primitives,
+    "objective": _keyword(
+        str, "--objective", "NAME", "two-part (default), linear, occam, srm, bound, consistent."
+    ),
+    "rate": _keyword(float, "--rate", "R", "What a bit costs under linear, which it implies."),
+    "delta": _keyword(float, "--delta", "P", "The chance that a bound may fail. Default: 0.05."),
+    "max_bits": _keyword(int, "--max-bits", "N", "A cap on the length."),
+    "max_depth": _keyword(int, "--max-depth", "N", "A cap on nested ifs."),
+    "time_limit": _keyword(float, "--time", "SECONDS", "Search until a proof or this much time."),
+    "effort": _keyword(
+        float, "--effort", "X", "Without --time, the work to do. Default: 1, a few seconds."
+    ),
+    "memory": _keyword(float, "--memory", "GB", "For the search's own tables. Default: 1.5."),
+    "threads": _keyword(int, "--threads", "N", "Default: all cores."),
+    "class_weight": _keyword(
+        str, "--class-weight", "WEIGHTS", "balanced, or LABEL=WEIGHT,LABEL=WEIGHT."
+    ),
+    "start": _keyword(
+        str, "--start", "PROGRAM", "Improve on a program's text, a file of it, or a model."
+    ),
+    "cluster": _keyword(str, "--cluster", "ADDRESS", "Search on this Dask scheduler's workers."),
+    "output": _keyword(str, "--output", "FILE", "Save the model here, also while searching."),
+}
+
+TABLE = ("target", "ignore", "schema")
+LANGUAGE = ("grammar", "primitives")
+SEARCH = tuple(name for name in _KEYWORDS if name not in ("objective", "rate"))
+
+Command: TypeAlias = Callable[..., None]
+
+
+def takes(*names: str) -> Callable[[Command], Command]:
+    """Adds options that the command gets as `**keywords`, under the names that Python gives them.
+
+    One that the user leaves out is not passed, so that each default stands in one place.
+    """
+
+    def add_options(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            command(**{name: value for name, value in given.items() if value is not None})
+
+        *own, _ = inspect.signature(command).parameters.values()
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in _KEYWORDS.items()
+            if name in names
+        ]
+        own = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own]
+        ordered = sorted([*own, *added], key=lambda parameter: parameter.name == "as_json")
+        run.__signature__ = inspect.Signature(ordered)  # type: ignore[attr-defined]
+        return run
+
+    return add_options

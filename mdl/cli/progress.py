@@ -3,15 +3,14 @@
 import sys
 from typing import TYPE_CHECKING, Self
 
-from mdl.search.outcome import Outcome
-
 if TYPE_CHECKING:
     from rich.live import Live
+
+    from mdl.search.outcome import Progress
 
 
 class Display:
     def __init__(self, weighted: bool) -> None:
-        self.latest: Outcome | None = None
         self._errors = "weighted errors" if weighted else "wrong"
         self._live: Live | None = None
 
@@ -31,8 +30,7 @@ class Display:
         if self._live:
             self._live.stop()
 
-    def __call__(self, outcome: Outcome) -> None:
-        self.latest = outcome
+    def __call__(self, progress: "Progress") -> None:
         if not self._live:
             return
         from rich.console import Group
@@ -41,12 +39,10 @@ class Display:
         from rich.text import Text
 
         top = Table.grid(padding=(0, 2))
-        bar = ProgressBar(total=1, completed=outcome.share_done, width=24)
-        top.add_row(bar, f"{outcome.seconds:.1f} s", Text("Ctrl-C keeps the best so far", "dim"))
-        points = [("best so far", pick.point) for pick in outcome.picks.values()][:1]
-        points += [("fewest errors", point) for point in outcome.frontier[-1:]]
-        lines = [
-            f"{name:13}  {point.bits} bits, {point.errors:,} {self._errors}"
-            for name, point in points
-        ]
-        self._live.update(Group(top, *lines, f"{'proved up to':13}  {outcome.proved_bits} bits"))
+        bar = ProgressBar(total=1, completed=progress.share_done, width=24)
+        top.add_row(bar, f"{progress.seconds:.1f} s", Text("Ctrl-C keeps the best so far", "dim"))
+        best = "none yet"
+        if progress.bits is not None:
+            best = f"{progress.bits} bits, {progress.errors:,} {self._errors}"
+        proved = f"proved up to  {progress.proved_bits} bits"
+        self._live.update(Group(top, f"best so far   {best}", proved))

@@ -1,39 +1,49 @@
-"""Results as the objects that `--json` prints."""
+"""Results as the objects that `--json` prints. A key is the attribute's name in Python."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from mdl.model.model import Model
-from mdl.model.scoring import Score
+from mdl.errors import NoConsistentProgram
+
+if TYPE_CHECKING:
+    from mdl.model.model import Model
+    from mdl.model.record import Score
+    from mdl.srm import Selection
+
+_SCORE = (
+    "program bits code rows errors tests confusion certificate class_certificates delta declared"
+)
+_SEARCH = "objective value optimal lower_bound proved_bits stopped class_weights"
 
 
-def score_record(score: Score) -> dict[str, Any]:
-    keys = ("program", "bits", "code", "rows", "errors", "tests", "certificate", "delta")
-    return {key: getattr(score, key) for key in keys} | {
-        "schema": "declared" if score.declared else "inferred",
-        "confusion": score.confusion,
-    }
+def _record(source: object, keys: str) -> dict[str, Any]:
+    return {key: getattr(source, key) for key in keys.split()}
 
 
-def model_record(model: Model) -> dict[str, Any]:
-    keys = ("objective", "value", "optimal", "lower_bound", "proved_bits", "stopped")
-    record = score_record(model.training) | {key: getattr(model, key) for key in keys}
-    if model.class_weights is not None:
-        record["class_weights"] = model.class_weights
-        record["class_certificates"] = model.class_certificates
-    point_keys = ["bits", "errors", "program"] + ["weighted_error"] * bool(model.class_weights)
-    return record | {
+def score_record(score: "Score") -> dict[str, Any]:
+    return _record(score, _SCORE)
+
+
+def model_record(model: "Model") -> dict[str, Any]:
+    pick_keys = "program bits errors value optimal lower_bound certificate"
+    return _record(model, f"{_SCORE} {_SEARCH}") | {
         "seconds": round(model.seconds, 3),
-        "picks": {
-            name: {
-                "bits": score.bits,
-                "errors": score.errors,
-                "program": score.program,
-                "value": value,
-                "optimal": optimal,
-                "lower_bound": lower_bound,
-                "certificate": score.certificate,
-            }
-            for name, (score, value, optimal, lower_bound) in model.choices.items()
-        },
-        "frontier": [{key: getattr(point, key) for key in point_keys} for point in model.frontier],
+        "picks": {name: _record(pick, pick_keys) for name, pick in model.picks.items()},
+        "frontier": [point._asdict() for point in model.frontier],
     }
+
+
+def failure_record(error: NoConsistentProgram) -> dict[str, Any]:
+    return (
+        dict.fromkeys(["program", "bits", "code", "errors"])
+        | {"objective": "consistent", "optimal": False, "reason": str(error)}
+        | _record(error, "stopped proved_bits")
+    )
+
+
+def selection_record(family: str, selection: "Selection[Any]") -> dict[str, Any]:
+    trials = [_record(trial, "name loss penalty bound exact excess") for trial in selection.trials]
+    return (
+        {"family": family, "chosen": selection.chosen.name}
+        | _record(selection, "bound exact rows delta loss_name stopped assumed notices")
+        | {"trials": trials}
+    )

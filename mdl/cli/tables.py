@@ -1,67 +1,47 @@
 """The commands that need only a table: `schema` and `srm`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
+import mdl
 from mdl.cli import options
 from mdl.cli.options import option
+from mdl.cli.records import selection_record
 from mdl.cli.terminal import deliver, emit, emit_json
-from mdl.errors import MdlError, suggestion
+from mdl.errors import check_name
+from mdl.model.atomic import check_writable
+
+_FAMILIES = ("histogram", "polynomial", "logistic", "depth", "length")
 
 
-def schema(
-    data: options.Data,
-    target: options.Target = None,
-    ignore: options.Ignore = None,
-    schema: options.Schema = None,
-    output: options.Output = None,
-) -> None:
+@options.takes(*options.TABLE)
+def schema(data: options.Data, output: options.Output = None, **keywords: Any) -> None:
     """Write the inferred schema as TOML, to edit and pass back."""
     from mdl.data.schema_file import schema_to_toml
-    from mdl.model.atomic import check_writable
-    from mdl.model.sources import table_in
 
     if output is not None:
-        check_writable(output, [data, schema])
-    deliver(schema_to_toml(table_in(data, target, ignore, schema).schema), output)
+        check_writable(output, [data, keywords.get("schema")])
+    deliver(schema_to_toml(mdl.read_table(data, **keywords).schema), output)
 
 
+@options.takes(*options.TABLE, "delta")
 def srm(
     data: options.Data,
-    family: Annotated[
-        str, option("--family", "NAME", "histogram, polynomial, logistic, depth or length.")
-    ],
-    target: options.Target = None,
-    ignore: options.Ignore = None,
-    schema: options.Schema = None,
-    delta: options.Delta = None,
+    family: Annotated[str, option("--family", "NAME", f"{', '.join(_FAMILIES)}.")],
     plot: Annotated[
         str | None, option("--plot", "FILE", "Draw error, penalty and bound (.png, .svg or .pdf).")
     ] = None,
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """Run structural risk minimisation over a family of classes."""
-    import mdl.srm
-    from mdl.model.atomic import check_writable
-    from mdl.model.sources import table_in
-    from mdl.search.settings import Settings
-
-    families = mdl.srm.FAMILIES
-    if family not in families:
-        hint = suggestion(family, families) or f"; choose {', '.join(families)}"
-        raise MdlError(f"there is no family {family!r}{hint}")
+    check_name("family", family, _FAMILIES)
     if plot is not None:
-        check_writable(plot, [data, schema])
-    table = table_in(data, target, ignore, schema)
-    result = families[family](table, Settings.delta if delta is None else delta)
+        check_writable(plot, [data, keywords.get("schema")])
+    reading = {name: keywords.pop(name) for name in options.TABLE if name in keywords}
+    selection = getattr(mdl.srm, family)(mdl.read_table(data, **reading), **keywords)
     if as_json:
-        keys = ("bound", "exact", "rows", "delta", "loss_name", "stopped", "assumed", "notices")
-        trial_keys = ("name", "loss", "penalty", "bound", "exact", "excess")
-        emit_json(
-            {"family": family, "chosen": result.chosen.name}
-            | {key: getattr(result, key) for key in keys}
-            | {"classes": [{key: getattr(t, key) for key in trial_keys} for t in result.trials]}
-        )
+        emit_json(selection_record(family, selection))
     else:
-        emit([str(result)])
+        emit([str(selection)])
     if plot is not None:
-        mdl.srm.plot(result, plot)
+        mdl.srm.plot(selection, plot)

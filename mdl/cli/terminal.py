@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from mdl.errors import MdlError
+from mdl.model.atomic import write_text
 
 
 def emit(lines: Iterable[str]) -> None:
@@ -33,8 +34,6 @@ def emit_json(content: Mapping[str, Any]) -> None:
 
 def deliver(text: str, output: str | None) -> None:
     """To the file if there is one, and else to standard output."""
-    from mdl.model.atomic import write_text
-
     text = text.removesuffix("\n")
     if output is None:
         emit([text])

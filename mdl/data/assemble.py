@@ -49,7 +49,7 @@ def assemble_table(
     schema: Schema | None,
     only: Collection[str] | None,
 ) -> Table:
-    ignore = [tidy(name) for name in ([ignore] if isinstance(ignore, str) else ignore)]
+    ignore = [tidy(name) for name in ignore]
     target = tidy(target) if target else None
     if schema is None or schema.draft is not None:
         table = _inferred_table(sheet, target, ignore, schema or Schema((), "", ()), only)

@@ -1,4 +1,4 @@
-"""Tables from files. The content tells the format, so standard input needs no hint."""
+"""Columns from files. The content tells the format, so standard input needs no hint."""
 
 import codecs
 import gzip
@@ -7,19 +7,16 @@ import json
 import re
 import sys
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from mdl.data.assemble import assemble_rows, assemble_table
 from mdl.data.delimited import delimited_sheet
 from mdl.data.header import TOP_RECORDS, find_header
 from mdl.data.memory import records_sheet
 from mdl.data.notices import quoted
 from mdl.data.raw import Numeral, Sheet, sheet_of, text_of
 from mdl.data.readings import tidy
-from mdl.data.schema import Schema
-from mdl.data.table import Rows, Table
 from mdl.errors import DataError
 
 _ENCODINGS = [
@@ -28,31 +25,8 @@ _ENCODINGS = [
 ]
 
 
-def read_table(
-    source: str | Path,
-    *,
-    target: str | None = None,
-    ignore: Sequence[str] = (),
-    schema: Schema | None = None,
-    only: Collection[str] | None = None,
-) -> Table:
-    """The labelled rows of a file, or of standard input for "-".
-
-    The target is the last column unless it is named. Without a schema one is inferred. `only`
-    names the input columns that are needed.
-    """
-    sheet = _open(source, [schema.target] if schema else [])
-    return assemble_table(sheet, target, ignore, schema, only)
-
-
-def read_rows(
-    source: str | Path, schema: Schema, names: Collection[str]
-) -> tuple[Rows, tuple[str, ...]]:
-    """The named input columns of every row of a file, and notices of how they were read."""
-    return assemble_rows(_open(source, [column.name for column in schema.columns]), schema, names)
-
-
-def _open(source: str | Path, expected: Collection[str]) -> Sheet:
+def file_sheet(source: str | Path, expected: Collection[str]) -> Sheet:
+    """The columns of a file, or of standard input for "-"."""
     try:
         content = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
         if content.startswith(b"\x1f\x8b"):

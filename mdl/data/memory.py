@@ -1,34 +1,21 @@
-"""Tables from arrays, lists, dictionaries and data frames."""
+"""Columns from arrays, lists, dictionaries and data frames."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mdl.data.assemble import assemble_rows, assemble_table
 from mdl.data.raw import Sheet, ValueColumn, Values, sheet_of
 from mdl.data.readings import tidy
 from mdl.data.schema import Schema
-from mdl.data.table import Rows, Table
 from mdl.errors import DataError
 
 
-def table_from(
-    X: Any,
-    y: Any = None,
-    *,
-    ignore: Sequence[str] = (),
-    schema: Schema | None = None,
-    target: str | None = None,
-) -> Table:
-    """Labelled rows. `target` is what to call `y`, or without `y` the column of X that holds it."""
-    target = target or (schema.target if schema else None)
-    sheet = _sheet(X, schema)
-    if y is None:
-        if not target:
-            raise DataError("there are no labels: pass y, or name a column as the target")
-        return assemble_table(sheet, target, ignore, schema, None)
+def with_labels(
+    sheet: Sheet, y: Any, target: str | None, ignore: Sequence[str]
+) -> tuple[Sheet, str]:
+    """The sheet with y as its last column, and that column's name: `target`, or else y's own."""
     if isinstance(y, str):
         raise DataError(f"y holds the labels themselves; to name their column, pass target={y!r}")
     notices = []
@@ -45,13 +32,7 @@ def table_from(
     inputs = [at for at, name in enumerate(sheet.names) if name != target]
     columns = [*sheet.load(inputs), labels]
     names = [*(sheet.names[at] for at in inputs), target]
-    joined = Sheet(names, lambda positions: [columns[at] for at in positions], tuple(notices))
-    return assemble_table(joined, target, ignore, schema, None)
-
-
-def rows_from(X: Any, schema: Schema, names: Collection[str]) -> Rows:
-    """The named input columns of every row."""
-    return assemble_rows(_sheet(X, schema), schema, names)[0]
+    return Sheet(names, lambda positions: [columns[at] for at in positions], tuple(notices)), target
 
 
 def label_values(y: Any) -> dict[str, object]:
@@ -75,7 +56,8 @@ def records_sheet(records: Sequence[Any]) -> Sheet:
     return sheet_of([*map(str, keys)], [[record.get(key) for record in records] for key in keys])
 
 
-def _sheet(X: Any, schema: Schema | None) -> Sheet:
+def memory_sheet(X: Any, schema: Schema | None) -> Sheet:
+    """The columns of X. Those without names take a schema's, by position."""
     sheet, named = _columns(X)
     if schema is None or schema.draft is not None:
         return sheet

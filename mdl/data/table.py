@@ -1,7 +1,7 @@
 """Rows in memory, one array per column."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -81,6 +81,8 @@ class Table:
     """What to call each row in a message: its position among the source's data rows, from 1."""
     notices: tuple[str, ...] = ()
     """What the user should know of how the table was read, a sentence each."""
+    label_values: Mapping[str, Any] = field(default_factory=dict)
+    """The user's own value for the text of each label, if the rows came from memory."""
 
     def label_indices(self) -> NDArray[np.int64]:
         """Each row's label as its place in the schema's list."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mdl.export.markup import Markup, element
 from mdl.model.model import Model
 from mdl.model.result import FrontierPoint
-from mdl.model.summary import counted
+from mdl.model.wording import counted
 
 _WIDTH, _HEIGHT = 560, 290
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 544, 22, 248
@@ -73,8 +73,9 @@ def _callouts(
     The frontier falls, so the space to its upper right is free. Each name goes above the next.
     """
     marks, picks, height = [], model.picks, float(_BOTTOM)
-    for point in sorted(set(picks.values()), reverse=True):
-        names = [name for name, pick in picks.items() if pick == point]
+    picked = {pick.bits for pick in picks.values()}
+    for point in (point for point in reversed(spots) if point.bits in picked):
+        names = [name for name, pick in picks.items() if pick.bits == point.bits]
         px, py = spots[point]
         base = min(py - 12, height - 4)
         height = base - _LINE_HEIGHT * len(names)
@@ -84,7 +85,7 @@ def _callouts(
         ]
         marks.append(
             element(
-                "g.pick.chosen" if point == picks[model.objective] else "g.pick",
+                "g.pick.chosen" if point.bits == model.bits else "g.pick",
                 element("path", d=f"M{px} {py}L{px + 11:.1f} {base:.1f}"),
                 element("circle", _tooltip(point), cx=px, cy=py, r=5),
                 lines,

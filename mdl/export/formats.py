@@ -17,4 +17,4 @@ def export(model: Model, to: str, dialect: str = "sqlite") -> str:
             return to_sql(model.tree, model.schema, model.grammar, dialect)
         case "python":
             return to_python(model.tree, model.schema, model.grammar)
-    return to_mermaid(model.training, model.grammar)
+    return to_mermaid(model.training)

@@ -3,18 +3,17 @@
 import re
 from itertools import count
 
-from mdl.language.grammar import Grammar
 from mdl.language.program import Program
-from mdl.model.scoring import Score
-from mdl.model.summary import counted
+from mdl.model.record import Score
+from mdl.model.wording import counted
 
 # Mermaid reads a node's text as Markdown and as HTML, and acts on "direction" even within quotes.
 _ACTIVE = re.compile(r"[^\w .,()=+/-]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) ")
 _ENTITIES = {'"': "quot", "<": "lt", ">": "gt", "&": "amp"}
 
 
-def to_mermaid(score: Score, grammar: Grammar) -> str:
-    lines = ["flowchart TD"]
+def to_mermaid(score: Score) -> str:
+    grammar, lines = score.grammar, ["flowchart TD"]
     numbers, branches = count(), zip(score.branch_counts, score.branch_errors, strict=True)
 
     def add(node: Program, rule: str, arrow: str) -> None:

@@ -4,17 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
+from typing import Any
 
 from mdl.coding.code import Code
-from mdl.data.table import Table
 from mdl.export.chart import frontier_chart
 from mdl.export.markup import Content, Markup, element, grid
 from mdl.language.lines import branch_lines
 from mdl.language.program import ColumnRef
 from mdl.language.tokens import spell
 from mdl.model.model import Model
-from mdl.model.scoring import Score, score
-from mdl.model.summary import counted, percent_up
+from mdl.model.record import Score
+from mdl.model.score_text import WIDEST_MATRIX
+from mdl.model.scoring import score, table_for
+from mdl.model.wording import confidence, counted, percent_up
 
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -23,11 +25,11 @@ _HEAD = Markup(
 )
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`|-?\d[\d.e+-]*|\w+)')
 _HUES = 8
-_LARGEST_MATRIX = 20
 
 
-def report(model: Model, table: Table) -> str:
-    """The model's record on a table that was read under its schema, as a page of HTML."""
+def report(model: Model, X: Any, y: Any = None) -> str:
+    """The model's record on some labelled rows, as a page of HTML."""
+    table = table_for(model, X, y)
     record = score(model, table)
     target = spell(ColumnRef(model.schema.target))
     style = Markup(files(__package__).joinpath("page.css").read_text(encoding="utf-8"))
@@ -57,17 +59,15 @@ def _section(title: str, content: Content) -> Markup:
     return element("section", element("h2", title), content)
 
 
-def _confidence(record: Score) -> str:
-    return f"{100 * (1 - record.delta):.12g}% confidence"
-
-
 def _figures(record: Score) -> Markup:
     figures = {
         counted(record.bits, "bit"): "the length of the program",
         f"{record.errors / record.rows:.1%} wrong": (
             f"{record.errors:,} of {counted(record.rows, 'row')} in this table"
         ),
-        f"at most {percent_up(record.certificate)}": f"on new rows, with {_confidence(record)}",
+        f"at most {percent_up(record.certificate)}": (
+            f"on new rows, with {confidence(record.delta)}"
+        ),
     }
     tiles = (element("p", element("strong", figure), text) for figure, text in figures.items())
     return element("div.figures", tiles)
@@ -123,12 +123,12 @@ def _frontier(model: Model) -> Iterator[Markup]:
         element(
             "tr.chosen" if name == model.objective else "tr",
             element("th", name, scope="row"),
-            element("td", str(point.bits)),
-            element("td", f"{point.errors:,}"),
-            element("td", "proved" if model.choices[name].optimal else "unproved"),
-            title=point.program,
+            element("td", str(pick.bits)),
+            element("td", f"{pick.errors:,}"),
+            element("td", "proved" if pick.optimal else "unproved"),
+            title=pick.program,
         )
-        for name, point in sorted(model.picks.items(), key=lambda pick: pick[1])
+        for name, pick in sorted(model.picks.items(), key=lambda named: named[1].bits)
     )
     caps = {"bits": model.max_bits, "depth": model.max_depth}
     capped = " and ".join(f"{name} up to {cap}" for name, cap in caps.items() if cap is not None)
@@ -162,7 +162,7 @@ def _codeword(model: Model) -> Iterator[Markup]:
 def _certificate(record: Score) -> Iterator[Markup]:
     yield element(
         "p",
-        f"With {_confidence(record)}, the error on new rows is ",
+        f"With {confidence(record.delta)}, the error on new rows is ",
         element("strong", f"at most {percent_up(record.certificate)}"),
         ", provided that they and the rows of this table are independent draws from one source.",
     )
@@ -195,7 +195,7 @@ def _confusion(record: Score) -> Iterator[Markup]:
         share = f"--share:{rows / matrix[label].total():.2f}"
         return element(f"td.{kind}", f"{rows:,}", style=share)
 
-    if len(answers) <= _LARGEST_MATRIX:
+    if len(answers) <= WIDEST_MATRIX:
         rows = (
             element("tr", element("th", spell(k), scope="row"), (cell(k, a) for a in answers))
             for k in matrix

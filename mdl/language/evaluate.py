@@ -49,3 +49,15 @@ def route(program: Program, rows: Rows, grammar: Grammar) -> NDArray[np.intp]:
         route(then, rows, grammar),
         route(otherwise, rows, grammar) + len(then.branches),
     )
+
+
+def answer(tree: Program, rows: Rows, grammar: Grammar) -> tuple[NDArray[np.intp], Words]:
+    """For each row, the branch that it reaches and the answer that it gets."""
+    branches = route(tree, rows, grammar)
+    ends = [node.args[0] if node.op == "label" else None for node in tree.branches]
+    texts = [end.text for end in ends if isinstance(end, Label)]
+    if len(texts) == len(ends):
+        return branches, Words.of(texts)[branches]
+    computed: Words = evaluate(tree, rows, grammar)
+    # A user's function may give no label at all, which counts as the wrong answer "".
+    return branches, Words.of(text or "" for text in (*computed.values, ""))[computed.codes]

@@ -12,8 +12,8 @@ from mdl.language.evaluate import evaluate, mistakes
 from mdl.language.lines import branch_lines
 from mdl.language.program import Program
 from mdl.model.model import Model
-from mdl.model.result import Choice, FrontierPoint
-from mdl.model.scoring import Score, measure
+from mdl.model.record import Score, measure
+from mdl.model.result import FrontierPoint, Pick
 from mdl.search.outcome import Outcome, Point
 from mdl.search.settings import Settings
 
@@ -29,27 +29,25 @@ class Auditor:
         code: Code,
         settings: Settings,
         fingerprint: str,
-        label_values: Mapping[str, Any],
     ) -> None:
         self._table = table
         self._code = code
         self._settings = settings
         self._fingerprint = fingerprint
-        self._label_values = label_values
         self._score = lru_cache(64)(self._score_printed_text)
         self._text = lru_cache(4096)(code.grammar.format)
         self._bitset = lru_cache(8 * _BITSET_BYTES // table.rows.count + 1)(self._rows_where)
         self._sizes = np.bincount(table.labels.codes, minlength=len(table.labels.values)).tolist()
 
-    def model(self, outcome: Outcome, seconds: float) -> Model:
+    def model(self, outcome: Outcome) -> Model:
         settings, labels = self._settings, self._table.labels.values
         weights = {label: int(outcome.weights.get(label, 1)) for label in labels}
         total = sum(map(int.__mul__, self._sizes, weights.values()))
-        choices = {
-            name: Choice(self._checked(point, weights), float(value), bool(optimal), float(bound))
+        picks = {
+            name: Pick(self._checked(point, weights), float(value), bool(optimal), float(bound))
             for name, (point, value, optimal, bound) in outcome.picks.items()
         }
-        picked = [pick.point for pick in outcome.picks.values()]
+        picked = [claim.point for claim in outcome.picks.values()]
         points = {point.bits: point for point in (*outcome.frontier, *picked)}
         weighted = set(weights.values()) != {1}
         frontier = tuple(
@@ -65,17 +63,17 @@ class Auditor:
             grammar=self._code.grammar,
             schema=self._code.schema,
             objective=settings.objective,
-            choices=choices,
+            picks=picks,
             frontier=frontier,
             proved_bits=int(outcome.proved_bits),
             stopped=outcome.stopped,
-            seconds=seconds,
+            seconds=outcome.seconds,
             rate=_plain(settings.rate),
             max_bits=_plain(settings.max_bits),
             max_depth=_plain(settings.max_depth),
             class_weights=None if settings.class_weight is None else weights,
             fingerprint=self._fingerprint,
-            label_values=self._label_values,
+            label_values=self._table.label_values,
         )
 
     def _checked(self, point: Point, weights: Mapping[str, int]) -> Score:
@@ -96,7 +94,8 @@ class Auditor:
             self._code.encode(tree)
         except ValueError as error:
             raise AssertionError(f"internal error: the search gave a faulty {printed}") from error
-        return measure(tree, self._table, self._code, float(self._settings.delta))
+        delta, by_class = float(self._settings.delta), self._settings.class_weight is not None
+        return measure(tree, self._table, self._code, delta, by_class)
 
     def _wrong_rows(self, node: Program) -> int:
         """As a bitset. The frontier's programs share most tests, so each is evaluated once."""

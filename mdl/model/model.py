@@ -8,16 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.data.files import read_rows
-from mdl.data.memory import rows_from
-from mdl.data.notices import notify
-from mdl.data.table import Rows, Table
+from mdl.data.sources import read_rows
+from mdl.data.table import Words
 from mdl.errors import MdlError, NoConsistentProgram, suggestion
+from mdl.language.evaluate import answer
 from mdl.model import storage, summary
 from mdl.model.atomic import write_text
 from mdl.model.primitives_file import Primitives, functions_of
 from mdl.model.result import Result
-from mdl.model.scoring import answer, check_readings
 
 _TIE_BREAK = 1e-9
 
@@ -35,7 +33,7 @@ class Model(Result):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The program's answer for each row, in the type of the labels that it learned from."""
-        _, answers = answer(self.tree, self._rows_of(X), self.grammar)
+        _, answers = self._answers(X)
         values = [*map(self._own_value, answers.values)]
         kind, *others = {type(value) for value in (*values, *self.labels)}
         if not others and (kind in (bool, int, float) or issubclass(kind, np.generic)):
@@ -47,7 +45,7 @@ class Model(Result):
 
         Class weights shift the shares, and leave the number of rows as it is.
         """
-        branches, answers = answer(self.tree, self._rows_of(X), self.grammar)
+        branches, answers = self._answers(X)
         column = {label: at for at, label in enumerate(self.schema.labels)}
         # A branch that computes its label is split by the answer that it gave.
         keys, key_of = np.unique(
@@ -71,11 +69,11 @@ class Model(Result):
 
     def choose(self, objective: str) -> Self:
         """The model that another objective picks from the same frontier."""
-        if objective in self.choices:
+        if objective in self.picks:
             return replace(self, objective=objective)
         if objective == "consistent":
             raise NoConsistentProgram("the frontier holds no program without errors")
-        hint = suggestion(objective, self.choices) or f"; choose {', '.join(self.choices)}"
+        hint = suggestion(objective, self.picks) or f"; choose {', '.join(self.picks)}"
         raise MdlError(f"the model has no pick for {objective!r}{hint}")
 
     def save(self, path: str | Path) -> None:
@@ -91,17 +89,8 @@ class Model(Result):
     def _repr_html_(self) -> str:
         return summary.as_html(self)
 
-    def _rows_of(self, X: Any) -> Rows:
-        if isinstance(X, Rows):
-            return X
-        if isinstance(X, Table):
-            check_readings(X.schema, self.schema, self.tree)
-            return X.rows
-        if not isinstance(X, str | Path):
-            return rows_from(X, self.schema, self.tree.columns)
-        rows, notices = read_rows(X, self.schema, self.tree.columns)
-        notify(*notices)
-        return rows
+    def _answers(self, X: Any) -> tuple[NDArray[np.intp], Words]:
+        return answer(self.tree, read_rows(X, self.schema, self.tree.columns), self.grammar)
 
     def _own_value(self, text: str) -> Any:
         if text in self.label_values:

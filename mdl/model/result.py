@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from mdl.data.schema import Schema
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
-from mdl.model.scoring import Score
-from mdl.search.objectives import OBJECTIVES
+from mdl.model.record import Score
 from mdl.search.outcome import Stopped
 
 
@@ -22,7 +21,8 @@ class FrontierPoint(NamedTuple):
     """The wrong rows' share of all the weight. It falls along the frontier."""
 
 
-class Choice(NamedTuple):
+@dataclass(frozen=True)
+class Pick:
     """An objective's program, and what is proved of it."""
 
     score: Score
@@ -30,13 +30,30 @@ class Choice(NamedTuple):
     optimal: bool
     lower_bound: float
 
+    @property
+    def program(self) -> str:
+        return self.score.program
+
+    @property
+    def bits(self) -> int:
+        return self.score.bits
+
+    @property
+    def errors(self) -> int:
+        return self.score.errors
+
+    @property
+    def certificate(self) -> float:
+        return self.score.certificate
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     grammar: Grammar
     schema: Schema
     objective: str
-    choices: Mapping[str, Choice]
+    picks: Mapping[str, Pick]
+    """By objective. One for which no program competes is absent."""
     frontier: tuple[FrontierPoint, ...]
     proved_bits: int
     """The frontier is proved exact up to this length."""
@@ -56,7 +73,7 @@ class Result:
     @property
     def training(self) -> Score:
         """The program's record on the rows that it was learned from."""
-        return self.choices[self.objective].score
+        return self.picks[self.objective].score
 
     @property
     def tree(self) -> Program:
@@ -103,27 +120,29 @@ class Result:
         return self.training.class_certificates
 
     @property
+    def confusion(self) -> dict[str, Counter[str]]:
+        return self.training.confusion
+
+    @property
+    def declared(self) -> bool:
+        """Whether the certificate rests on a declared schema."""
+        return self.schema.declared
+
+    @property
     def branch_counts(self) -> tuple[Counter[str], ...]:
         """For each of `tree.branches`, the training rows that reach it, by their label's text."""
         return self.training.branch_counts
 
     @property
     def value(self) -> float:
-        return self.choices[self.objective].value
+        return self.picks[self.objective].value
 
     @property
     def optimal(self) -> bool:
         """Whether it is proved that no program within the caps has a lower value."""
-        return self.choices[self.objective].optimal
+        return self.picks[self.objective].optimal
 
     @property
     def lower_bound(self) -> float:
         """Proved: no program within the caps has a lower value than this."""
-        return self.choices[self.objective].lower_bound
-
-    @property
-    def picks(self) -> dict[str, FrontierPoint]:
-        """Each objective's point. An objective for which no program competes is absent."""
-        at = {point.bits: point for point in self.frontier}
-        names = (name for name in OBJECTIVES if name in self.choices)
-        return {name: at[self.choices[name].score.bits] for name in names}
+        return self.picks[self.objective].lower_bound

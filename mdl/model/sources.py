@@ -1,20 +1,59 @@
-"""The forms in which a user may hand over a program, a grammar and a table."""
+"""The forms in which a user may hand over a program, and what a model then brings with it."""
 
 import os
 import re
 from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
-from mdl.data.files import read_table
-from mdl.data.notices import notify
 from mdl.data.schema import Schema
-from mdl.data.schema_file import read_schema
 from mdl.data.table import Table
 from mdl.errors import ProgramError
 from mdl.language.grammar import Functions, Grammar
+from mdl.language.program import Program
 from mdl.model.model import Model, load
+from mdl.model.primitives_file import Primitives, functions_of
+
+ProgramSource: TypeAlias = Model | Program | str | Path
 
 
-def read_program(source: str | Path, functions: Functions) -> Model | str:
+class Given(NamedTuple):
+    grammar: Grammar
+    tree: Program | None
+    model: Model | None
+
+    def schema_for(
+        self, X: Any, target: str | None, schema: Schema | str | Path | None
+    ) -> Schema | str | Path | None:
+        """The schema that was asked for; failing that, what a model of the same target supplies.
+
+        Of an inferred schema that is only what the user may have chosen, as the rows may differ.
+        """
+        if self.model is None or schema is not None or isinstance(X, Table):
+            return schema
+        learned = self.model.schema
+        if target not in (None, learned.target):
+            return None
+        if learned.declared:
+            return learned
+        used = map(learned.column, self.model.tree.columns)
+        draft = {each.name: {"kind": each.kind, "reading": each.reading} for each in used}
+        return Schema((), learned.target, (), learned.ignored, draft=draft)
+
+
+def resolve(
+    program: ProgramSource | None, grammar: Grammar | str | Path | None, primitives: Primitives
+) -> Given:
+    """The program under the grammar that was asked for, or else a model's own or the default."""
+    functions = functions_of(primitives)
+    found = _read(program, functions) if isinstance(program, str | Path) else program
+    if isinstance(found, Model):
+        language = found.grammar if grammar is None else Grammar.load(grammar, functions)
+        return Given(language, language.parse(found.program), found)
+    language = Grammar.load("classifier" if grammar is None else grammar, functions)
+    return Given(language, language.parse(found) if isinstance(found, str) else found, None)
+
+
+def _read(source: str | Path, functions: Functions) -> Model | str:
     """The model or the text in the file that `source` names, or else `source` as text."""
     # Every program holds a quoted label, so a single bare word was meant as a file's name.
     if isinstance(source, str) and not os.path.exists(source) and re.search(r'["\s]|^$', source):
@@ -30,49 +69,3 @@ def read_program(source: str | Path, functions: Functions) -> Model | str:
         raise ProgramError(f"cannot read {str(source)!r}: {cause}") from None
     is_model = text.lstrip().startswith("{") or Path(source).suffix == ".json"
     return load(source, functions) if is_model else text
-
-
-def grammar_for(
-    given: Grammar | str | Path | None, functions: Functions, program: object
-) -> Grammar:
-    """The grammar that was asked for; failing that a model's own, or else the default."""
-    if given is None and isinstance(program, Model):
-        return program.grammar
-    return Grammar.load("classifier" if given is None else given, functions)
-
-
-def schema_of(given: Schema | str | Path | None) -> Schema | None:
-    return read_schema(given) if isinstance(given, str | Path) else given
-
-
-def schema_for(
-    given: Schema | str | Path | None, target: str | None, program: object
-) -> Schema | None:
-    """The schema that was asked for; failing that, what a model of the same target supplies."""
-    if isinstance(program, Model) and given is None and target in (None, program.schema.target):
-        return _schema_to_reuse(program)
-    return schema_of(given)
-
-
-def table_in(
-    path: str | Path,
-    target: str | None,
-    ignore: list[str] | None,
-    schema: Schema | str | Path | None,
-    program: object = None,
-) -> Table:
-    """A file's table, with its notices given. Unless told otherwise, read as a model's was."""
-    reading = schema_for(schema, target, program)
-    table = read_table(path, target=target, ignore=ignore or (), schema=reading)
-    notify(*table.notices)
-    return table
-
-
-def _schema_to_reuse(model: Model) -> Schema:
-    """Of an inferred schema, only what the user may have chosen: the rows may have changed."""
-    schema = model.schema
-    if schema.declared:
-        return schema
-    used = map(schema.column, model.tree.columns)
-    draft = {each.name: {"kind": each.kind, "reading": each.reading} for each in used}
-    return Schema((), schema.target, (), schema.ignored, draft=draft)

@@ -15,8 +15,8 @@ from mdl.coding.code import Code
 from mdl.data.schema_file import schema_from_dict, schema_to_dict
 from mdl.errors import ModelError
 from mdl.language.grammar import Functions, Grammar
-from mdl.model.result import Choice, FrontierPoint, Result
-from mdl.model.scoring import Score, Tally
+from mdl.model.record import Score, Tally
+from mdl.model.result import FrontierPoint, Pick, Result
 
 FORMAT = "mdl-model"
 VERSION = 1
@@ -39,7 +39,7 @@ def to_json(result: Result) -> str:
         "delta": result.delta,
         **{name: getattr(result, name) for name in _PLAIN_FIELDS},
         "label_values": {text: value for text, value in values.items() if _fits_json(value)},
-        "choices": {name: _choice_entry(choice) for name, choice in result.choices.items()},
+        "picks": {name: _pick_entry(pick) for name, pick in result.picks.items()},
         "frontier": [point._asdict() for point in result.frontier],
         "schema": schema_to_dict(result.schema),
         "grammar": {
@@ -57,14 +57,14 @@ def _fits_json(value: object) -> bool:
     return type(value) in (str, int, bool) or (type(value) is float and math.isfinite(value))
 
 
-def _choice_entry(choice: Choice) -> dict[str, Any]:
-    score = choice.score
+def _pick_entry(pick: Pick) -> dict[str, Any]:
+    score = pick.score
     return {
         "program": score.program,
         "code": score.code,
-        "value": choice.value,
-        "optimal": choice.optimal,
-        "lower_bound": choice.lower_bound,
+        "value": pick.value,
+        "optimal": pick.optimal,
+        "lower_bound": pick.lower_bound,
         "tallies": score.tallies,
         "charge": score.charge._asdict(),
     }
@@ -111,22 +111,23 @@ def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]
     code = Code(grammar, schema_from_dict(content["schema"]))
     parse = cache(grammar.parse)
 
-    def choice(entry: Mapping[str, Any]) -> Choice:
+    def pick(entry: Mapping[str, Any]) -> Pick:
         text, codeword, tree = entry["program"], entry["code"], parse(entry["program"])
         if code.encode(tree).to01() != codeword:
             raise ValueError("a program does not match its codeword")
         tallies = tuple(Tally(*tally) for tally in entry["tallies"])
         bill, declared = Charge(**entry["charge"]), code.schema.declared
-        score = Score(tree, text, codeword, tallies, bill, content["delta"], declared)
-        return Choice(score, float(entry["value"]), entry["optimal"], float(entry["lower_bound"]))
+        delta, by_class = content["delta"], content["class_weights"] is not None
+        score = Score(tree, grammar, text, codeword, tallies, bill, delta, declared, by_class)
+        return Pick(score, float(entry["value"]), entry["optimal"], float(entry["lower_bound"]))
 
-    choices = {name: choice(entry) for name, entry in content["choices"].items()}
-    if choices[content["objective"]].score.program != content["program"]:
+    picks = {name: pick(entry) for name, entry in content["picks"].items()}
+    if picks[content["objective"]].program != content["program"]:
         raise ValueError("its program is not the one that its objective chose")
     return {
         "grammar": grammar,
         "schema": code.schema,
-        "choices": choices,
+        "picks": picks,
         "frontier": tuple(FrontierPoint(**entry) for entry in content["frontier"]),
         "label_values": dict(content["label_values"]),
         **{name: content[name] for name in _PLAIN_FIELDS},

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 
+from mdl.data.notices import notify
 from mdl.data.schema import Column, Schema
 from mdl.errors import suggestion
 from mdl.language.grammar import Grammar
@@ -11,13 +12,13 @@ from mdl.language.program import Argument, ColumnRef, Label, Program, column_of
 from mdl.language.tokens import spell
 
 
-def widen(schema: Schema, program: Program, grammar: Grammar) -> tuple[Schema, tuple[str, ...]]:
-    """A schema under which the program has a codeword, and a notice for each thing added.
+def widen(schema: Schema, program: Program, grammar: Grammar) -> Schema:
+    """A schema under which the program has a codeword. The user is told of each thing added.
 
     A declared schema stays as it is, because its certificate rests on its being fixed.
     """
     if schema.declared:
-        return schema, ()
+        return schema
     named = {name: schema.column(name) for name in program.columns}
     labels = set(schema.labels)
     notices = []
@@ -35,7 +36,8 @@ def widen(schema: Schema, program: Program, grammar: Grammar) -> tuple[Schema, t
                 if named[name] != before:
                     notices.append(_notice(schema.column(name), terminal, member))
     columns = tuple(named.get(column.name, column) for column in schema.columns)
-    return replace(schema, columns=columns, labels=tuple(sorted(labels))), tuple(notices)
+    notify(*notices)
+    return replace(schema, columns=columns, labels=tuple(sorted(labels)))
 
 
 def _uses(node: Program, rule: str, grammar: Grammar) -> Iterator[tuple[str, str | None, Argument]]:

@@ -29,6 +29,18 @@ class Claim(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Progress:
+    """What a user may watch of a search."""
+
+    seconds: float
+    share_done: float
+    bits: int | None
+    errors: int | None
+    """Of the best program so far, or None before the first. Class weights weigh the errors."""
+    proved_bits: int
+
+
+@dataclass(frozen=True)
 class Outcome:
     """The state of a search, at its end or on the way."""
 
@@ -43,3 +55,9 @@ class Outcome:
     """The whole weight of one row of each label; all 1 without class weights."""
     seconds: float
     share_done: float
+
+    def progress(self, objective: str) -> Progress:
+        """Until the objective has a pick, the best program is the one with the fewest errors."""
+        points = [self.picks[objective].point] if objective in self.picks else self.frontier
+        bits, errors = points[-1][:2] if points else (None, None)
+        return Progress(self.seconds, self.share_done, bits, errors, self.proved_bits)

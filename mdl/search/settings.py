@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Literal
 
-from mdl.bounds.checks import check_delta
+from mdl.bounds.checks import DELTA, check_delta
 from mdl.errors import MdlError, check_name
 from mdl.language.program import Program
 from mdl.search.objectives import OBJECTIVES
@@ -17,7 +17,7 @@ class Settings:
     objective: str = "two-part"
     rate: float | None = None
     """Replaces the rate of `linear`."""
-    delta: float = 0.05
+    delta: float = DELTA
     max_bits: int | None = None
     max_depth: int | None = None
     time_limit: float | None = None

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 import numpy as np
 
 from mdl.coding.code import Code
-from mdl.data.memory import table_from
+from mdl.data.sources import read_table
 from mdl.language.grammar import Grammar
 from mdl.language.program import Label, Program
 from mdl.search.budget import MILLISECOND, Budget, cores
@@ -60,7 +60,7 @@ def _rehearse(compiling: Callable[[], None], prove: bool) -> float:
     budget = Budget(settings, 1000 * MILLISECOND, compiling)
     with budget.running():
         cells = np.indices((3, 3)).reshape(2, -1).T
-        table = table_from(cells, cells.prod(axis=1) % 3 == 1)
+        table = read_table(cells, cells.prod(axis=1) % 3 == 1)
         code = Code(Grammar.load("classifier"), table.schema)
         task = Task(table.rows, table.label_indices(), code, settings, [1, 1])
         task.offer(Program("label", (Label(table.schema.labels[0]),)))

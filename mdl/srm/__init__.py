@@ -1,7 +1,6 @@
 """Structural risk minimisation: choose among classes of models by training loss plus a penalty."""
 
 from mdl.srm.classes import Fit, ModelClass, estimator_class
-from mdl.srm.families import FAMILIES
 from mdl.srm.histograms import histogram
 from mdl.srm.lengths import length
 from mdl.srm.logistic_balls import logistic
@@ -14,7 +13,6 @@ from mdl.srm.selector import erm, select, validate
 from mdl.srm.trees import depth
 
 __all__ = [
-    "FAMILIES",
     "Fit",
     "Mixture",
     "ModelClass",

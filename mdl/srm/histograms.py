@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mdl.data.table import Floats, Rows, Table
+from mdl.bounds.checks import DELTA
+from mdl.data.table import Floats, Table
 from mdl.errors import DataError
 from mdl.srm.classes import Fit, ModelClass
 from mdl.srm.sample import Codes, Encoding, Sample, read_sample
@@ -29,7 +30,7 @@ class Histogram:
     def cells(self) -> int:
         return len(self.votes)
 
-    def predict(self, X: ArrayLike | Rows) -> NDArray[Any]:
+    def predict(self, X: Any) -> NDArray[Any]:
         return self.encoding.labels[self.votes[_cell_of(self.encoding.points(X), self.side)]]
 
 
@@ -37,7 +38,7 @@ def histogram(
     X: ArrayLike | Table,
     y: ArrayLike | None = None,
     *,
-    delta: float = 0.05,
+    delta: float = DELTA,
     labels: ArrayLike | None = None,
     variant: Variant = "delta",
     min_classes: int = 1,

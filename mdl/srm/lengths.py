@@ -5,8 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mdl.bounds.checks import DELTA
 from mdl.language.grammar import Grammar
-from mdl.model.scoring import measure
+from mdl.model.record import measure
 from mdl.search.settings import Settings
 from mdl.srm.classes import ModelClass
 from mdl.srm.programs import Classifier, Language
@@ -18,7 +19,7 @@ def length(
     X: Any,
     y: Any = None,
     *,
-    delta: float = 0.05,
+    delta: float = DELTA,
     grammar: Grammar | str | Path = "classifier",
     effort: float = 0.5,
     threads: int | None = None,

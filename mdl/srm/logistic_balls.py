@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mdl.bounds.checks import positive
-from mdl.data.table import Floats, Rows, Table
+from mdl.bounds.checks import DELTA, positive
+from mdl.data.table import Floats, Table
 from mdl.errors import DataError
 from mdl.srm.classes import Fit, ModelClass
 from mdl.srm.sample import Codes, Encoding, read_sample
@@ -32,11 +32,11 @@ class Logistic:
     strength: float
     """The same weights minimise mean log loss + strength |weights|^2 / 2 with no ball."""
 
-    def predict_proba(self, X: ArrayLike | Rows) -> Floats:
+    def predict_proba(self, X: Any) -> Floats:
         scores = self.encoding.points(X) @ self.weights[:-1] + self.weights[-1]
         return np.column_stack([_sigmoid(-scores), _sigmoid(scores)])
 
-    def predict(self, X: ArrayLike | Rows) -> NDArray[Any]:
+    def predict(self, X: Any) -> NDArray[Any]:
         codes: Codes = self.predict_proba(X).argmax(axis=1)
         return self.encoding.labels[codes]
 
@@ -45,7 +45,7 @@ def logistic(
     X: ArrayLike | Table,
     y: ArrayLike | None = None,
     *,
-    delta: float = 0.05,
+    delta: float = DELTA,
     labels: ArrayLike | None = None,
     C: float | None = None,
     min_classes: int = 4,

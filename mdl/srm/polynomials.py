@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mdl.bounds.checks import at_least
-from mdl.data.table import Floats, Rows, Table
+from mdl.bounds.checks import DELTA, at_least
+from mdl.data.table import Floats, Table
 from mdl.srm.classes import Fit, ModelClass
 from mdl.srm.sample import Codes, Encoding, Sample, read_sample
 from mdl.srm.selection import Selection, Variant
@@ -63,7 +63,7 @@ class Polynomial:
     function: Callable[[Floats], Floats]
     """Positive at the points that get the second label."""
 
-    def predict(self, X: ArrayLike | Rows) -> NDArray[Any]:
+    def predict(self, X: Any) -> NDArray[Any]:
         return self.encoding.labels[(self.function(self.encoding.points(X)) > 0).astype(np.intp)]
 
 
@@ -71,7 +71,7 @@ def polynomial(
     X: ArrayLike | Table,
     y: ArrayLike | None = None,
     *,
-    delta: float = 0.05,
+    delta: float = DELTA,
     labels: ArrayLike | None = None,
     variant: Variant = "delta",
     max_degree: int = 12,

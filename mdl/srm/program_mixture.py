@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mdl.bounds.checks import at_least
 from mdl.coding.census import Census, enumerate_programs
 from mdl.coding.code import Code
+from mdl.data.sources import read_rows
 from mdl.data.table import Floats, Rows
 from mdl.errors import MdlError
 from mdl.language.evaluate import evaluate
@@ -62,7 +63,7 @@ class ProgramMixture:
 
     def predict_proba(self, X: Any) -> Floats:
         columns = {name for program in self.programs for name in program.tree.columns}
-        rows = self._language.rows(X, sorted(columns))
+        rows = read_rows(X, self._language.code.schema, sorted(columns))
         return np.concatenate([self.mixture.predict_proba(said) for _, said in self._answers(rows)])
 
     def predict(self, X: Any) -> NDArray[Any]:

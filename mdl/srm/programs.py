@@ -9,13 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.coding.code import Code
-from mdl.data.memory import label_values, rows_from, table_from
-from mdl.data.table import Rows, Table
-from mdl.errors import DataError
-from mdl.language.evaluate import mistakes
+from mdl.data.sources import read_rows, read_table
+from mdl.data.table import Table
+from mdl.language.evaluate import answer, mistakes
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
-from mdl.model.scoring import answer
 from mdl.search.outcome import Outcome
 from mdl.search.settings import Settings
 from mdl.srm.classes import Fit
@@ -26,21 +24,16 @@ class Language:
     """A grammar's programs over one schema."""
 
     code: Code
-    own_labels: Mapping[str, object]
+    label_values: Mapping[str, object]
     """The user's own value for the text of a label."""
 
     @classmethod
     def read(cls, X: Any, y: Any, grammar: Grammar | str | Path) -> tuple[Self, Table]:
-        if isinstance(X, Table) != (y is None):
-            raise DataError("give either a table, which brings its own labels, or X and y")
-        table, own_labels = (X, {}) if y is None else (table_from(X, y), label_values(y))
-        return cls(Code(Grammar.load(grammar), table.schema), own_labels), table
-
-    def rows(self, X: Any, columns: list[str]) -> Rows:
-        return X if isinstance(X, Rows) else rows_from(X, self.code.schema, columns)
+        table = read_table(X, y)
+        return cls(Code(Grammar.load(grammar), table.schema), table.label_values), table
 
     def labels(self, texts: tuple[str, ...]) -> NDArray[Any]:
-        return np.array([self.own_labels.get(text, text) for text in texts])
+        return np.array([self.label_values.get(text, text) for text in texts])
 
     def search(self, table: Table, settings: Settings) -> Outcome:
         from mdl.search.run import search
@@ -62,7 +55,7 @@ class Classifier:
     language: Language
 
     def predict(self, X: Any) -> NDArray[Any]:
-        rows = self.language.rows(X, self.tree.columns)
+        rows = read_rows(X, self.language.code.schema, self.tree.columns)
         _, answers = answer(self.tree, rows, self.language.code.grammar)
         return self.language.labels(answers.values)[answers.codes]
 

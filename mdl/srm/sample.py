@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mdl.data.schema import Column
-from mdl.data.table import Cells, Floats, Rows, Table, Words
+from mdl.data.schema import Column, Schema
+from mdl.data.sources import read_rows
+from mdl.data.table import Cells, Floats, Table, Words
 from mdl.errors import DataError
 from mdl.srm.classes import Member
 from mdl.srm.selection import Selection
@@ -22,26 +23,22 @@ class Encoding:
     labels: NDArray[Any]
     width: int
     """The number of input columns."""
-    columns: tuple[Column, ...] | None = None
+    schema: Schema | None = None
     """None for arrays, which are points already."""
     unit_cube: bool = False
     """One axis in [0, 1] a column. Otherwise numbers span [-1, 1] and categories are one-hot."""
 
-    def points(self, X: ArrayLike | Rows) -> Floats:
-        if self.columns is None:
+    def points(self, X: Any) -> Floats:
+        if self.schema is None:
             points = _matrix(X)
             if points.shape[1] != self.width:
                 raise DataError(f"X has {points.shape[1]} columns, but the model has {self.width}")
             return points
-        if not isinstance(X, Rows):
-            raise DataError("a model fitted to a table predicts from a table's `rows`")
-        if absent := [column.name for column in self.columns if column.name not in X.cells]:
-            raise DataError(f"the rows have no column {absent[0]!r}")
-        return np.column_stack([self._axes(each, X.cells[each.name]) for each in self.columns])
+        columns = _encoded_columns(self.schema)
+        rows = read_rows(X, self.schema, [column.name for column in columns])
+        return np.column_stack([self._axes(each, rows.cells[each.name]) for each in columns])
 
     def _axes(self, column: Column, cells: Cells) -> Floats:
-        if isinstance(cells, Words) != (column.kind == "category"):
-            raise DataError(f"column {column.name!r} was a {column.kind} when the model was fitted")
         if not isinstance(cells, Words):
             position = _position(column, cells)
             return position if self.unit_cube else 2 * position - 1
@@ -101,13 +98,17 @@ def _from_arrays(points: Floats, y: NDArray[Any], labels: ArrayLike | None) -> S
     return Sample(Encoding(known, points.shape[1]), points, np.searchsorted(known, y), assumed)
 
 
+def _encoded_columns(schema: Schema) -> list[Column]:
+    return [column for column in schema.columns if column.kind != "text"]
+
+
 def _from_table(table: Table, unit_cube: bool) -> Sample:
     schema = table.schema
-    columns = tuple(column for column in schema.columns if column.kind != "text")
+    columns = _encoded_columns(schema)
     if not columns:
         raise DataError("the table has no input column of numbers, dates or categories")
     codes = table.label_indices()
-    encoding = Encoding(np.array(schema.labels), len(columns), columns, unit_cube)
+    encoding = Encoding(np.array(schema.labels), len(columns), schema, unit_cube)
     inferred = (
         "The schema (kinds, ranges, categories, labels) was fixed before the rows were seen. "
         "It is not declared so, and the bounds do not pay for inferring it."
@@ -115,7 +116,7 @@ def _from_table(table: Table, unit_cube: bool) -> Sample:
     texts = ", ".join(repr(column.name) for column in schema.columns if column.kind == "text")
     return Sample(
         encoding,
-        encoding.points(table.rows),
+        encoding.points(table),
         codes,
         () if schema.declared else (inferred,),
         (f"Text columns are left out: {texts}.",) if texts else (),

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Generic, Literal
 
+from mdl.model.wording import confidence
 from mdl.srm.classes import Member
 
 Variant = Literal["delta", "free", "expectation"]
@@ -70,7 +71,7 @@ class Selection(Generic[Member]):
         vacuous = self.loss_name == "error rate" and self.bound >= 1
         return (
             f"{self.loss_name.capitalize()} on new rows: at most {_rounded_up(self.bound)}, with "
-            f"{100 * (1 - self.delta):.12g}% confidence{' (which says nothing)' * vacuous}"
+            f"{confidence(self.delta)}{' (which says nothing)' * vacuous}"
         )
 
     def __str__(self) -> str:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any, Generic, NamedTuple, TypeAlias, get_args
 
 from mdl.bounds import free_excess, free_penalty, srm_excess, weight_quadratic
-from mdl.bounds.checks import at_least, check_delta, nats_of
+from mdl.bounds.checks import DELTA, at_least, check_delta, nats_of
 from mdl.errors import MdlError, check_name
 from mdl.srm.classes import Fit, Member, ModelClass, class_gap, class_rademacher
 from mdl.srm.selection import Selection, Stop, Trial, Variant
@@ -30,7 +30,7 @@ class _Priced(NamedTuple, Generic[Member]):
 def select(
     classes: Iterable[ModelClass[Member]],
     m: int,
-    delta: float = 0.05,
+    delta: float = DELTA,
     *,
     weights: Weights = weight_quadratic,
     variant: Variant = "delta",
@@ -74,7 +74,7 @@ def select(
 
 
 def erm(
-    model_class: ModelClass[Member], m: int, delta: float = 0.05, *, lowest_loss: float = 0
+    model_class: ModelClass[Member], m: int, delta: float = DELTA, *, lowest_loss: float = 0
 ) -> Selection[Member]:
     """Empirical risk minimisation: one class, which gets all the weight."""
     return select([replace(model_class, weight_bits=0)], m, delta, lowest_loss=lowest_loss)
@@ -84,7 +84,7 @@ def validate(
     models: Mapping[str, Member],
     loss: Callable[[Member], float],
     m: int,
-    delta: float = 0.05,
+    delta: float = DELTA,
     *,
     span: float = 1,
 ) -> Selection[Member]:

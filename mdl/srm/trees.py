@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 from mdl.bounds import mdl_penalty
-from mdl.bounds.checks import at_least
+from mdl.bounds.checks import DELTA, at_least
 from mdl.data.schema import READINGS, Schema
 from mdl.search.settings import Settings
 from mdl.srm.classes import Fit, ModelClass
@@ -22,7 +22,7 @@ def depth(
     X: Any,
     y: Any = None,
     *,
-    delta: float = 0.05,
+    delta: float = DELTA,
     max_depth: int = 8,
     effort: float = 0.25,
     threads: int | None = None,

@@ -7,8 +7,7 @@ import polars as pl
 import pytest
 
 import mdl
-from mdl import learning
-from mdl.data.memory import table_from
+from mdl.data.sources import read_table
 from mdl.errors import DataError, GrammarError
 from mdl.language.evaluate import mistakes
 from mdl.model.row_hashes import RowHashes
@@ -122,7 +121,7 @@ def test_start_may_name_an_unseen_label(steps, caplog):
 
 def test_fingerprint_ties_cells_to_their_rows():
     def fingerprint(X):
-        return RowHashes(table_from(X, ["p", "p"])).fingerprint()
+        return RowHashes(read_table(X, ["p", "p"])).fingerprint()
 
     assert fingerprint({"a": [1, 2], "b": [3, 4]}) == fingerprint({"b": [4, 3], "a": [2, 1]})
     assert fingerprint({"a": [1, 2], "b": [3, 4]}) != fingerprint({"a": [1, 2], "b": [4, 3]})
@@ -164,7 +163,7 @@ def test_a_failed_save_keeps_the_result(steps, tmp_path):
         if folder.exists():
             folder.rmdir()
 
-    with pytest.raises(learning.UnsavedModel, match="cannot write") as caught:
+    with pytest.raises(mdl.errors.UnsavedModel, match="cannot write") as caught:
         mdl.shortest(*steps, output=folder / "model.json", progress=remove_folder, **QUICK)
     assert caught.value.model.errors == 0
 
@@ -181,9 +180,9 @@ def test_a_primitive_that_peeks_only_on_real_rows_is_refused(own_grammar):
         return (x > x.mean()) if x.max() > 1000 else x % 2 == 1
 
     grammar = mdl.Grammar(own_grammar, {"odd": odd})
-    table = table_from({"x": range(2000, 2040)}, ["a"] * 20 + ["b"] * 20)
+    table = read_table({"x": range(2000, 2040)}, ["a"] * 20 + ["b"] * 20)
     with pytest.raises(GrammarError, match="beyond its own row"):
-        mdl.score('if odd x then "b" else "a"', table, grammar)
+        mdl.score('if odd x then "b" else "a"', table, grammar=grammar)
 
 
 def test_options_that_would_be_ignored_are_refused(penguins, corpora):

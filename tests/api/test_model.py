@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from mdl.model.layout import Line
 
 import mdl
-from mdl.data.memory import table_from
-from mdl.language.lines import branch_lines
-from mdl.model.result import Choice, FrontierPoint
-from mdl.model.summary import percent_up
+from mdl.data.sources import read_table
+from mdl.language.lines import Line, branch_lines
+from mdl.model.result import FrontierPoint, Pick
+from mdl.model.wording import percent_up
 
 NESTED = 'if x > 9 then if x > 29 then "c" else "b" else if x > 4 then "b" else "a"'
 
@@ -18,13 +17,13 @@ NESTED = 'if x > 9 then if x > 29 then "c" else "b" else if x > 4 then "b" else 
 @pytest.fixture
 def model():
     """A nested program on 40 rows; it misses the five "a" from 5 to 9."""
-    table = table_from({"x": range(40)}, ["a"] * 10 + ["b"] * 20 + ["c"] * 10)
+    table = read_table({"x": range(40)}, ["a"] * 10 + ["b"] * 20 + ["c"] * 10)
     record = mdl.score(NESTED, table)
     return mdl.Model(
         grammar=mdl.Grammar.load("classifier"),
         schema=table.schema,
         objective="two-part",
-        choices={"two-part": Choice(record, 70.0, False, 12.345678)},
+        picks={"two-part": Pick(record, 70.0, False, 12.345678)},
         frontier=(FrontierPoint(3, 20, '"b"', 0.5), FrontierPoint(record.bits, 5, NESTED, 0.125)),
         proved_bits=9,
         stopped="time",
@@ -62,9 +61,9 @@ def test_claims_appear_only_when_proved(model):
     assert "none is below 12.345\n" in str(model)
     assert "of up to 9 bits" in str(model)
     assert not re.search("optimal|shortest", str(model))
-    proved = {"two-part": model.choices["two-part"]._replace(optimal=True)}
-    assert "Proved optimal: no program has" in str(replace(model, choices=proved))
-    assert "no program within the caps has" in str(replace(model, choices=proved, max_depth=2))
+    proved = {"two-part": replace(model.picks["two-part"], optimal=True)}
+    assert "Proved optimal: no program has" in str(replace(model, picks=proved))
+    assert "no program within the caps has" in str(replace(model, picks=proved, max_depth=2))
 
 
 def test_bounds_are_rounded_up():

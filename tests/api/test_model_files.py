@@ -20,7 +20,7 @@ def saved(penguin_model, tmp_path):
 def test_every_pick_survives_the_file(penguin_model, saved):
     loaded = mdl.load(saved)
     assert loaded.frontier == penguin_model.frontier
-    assert loaded.choices == penguin_model.choices
+    assert loaded.picks == penguin_model.picks
     for name in loaded.picks:
         assert str(loaded.choose(name)) == str(penguin_model.choose(name))
 
@@ -71,7 +71,7 @@ def test_a_damaged_file_is_refused(saved, damage, message):
 def test_a_codeword_from_another_code_is_refused(saved):
     content = json.loads(saved.read_text())
     del content["checksum"]
-    content["choices"]["linear"]["code"] += "0"
+    content["picks"]["linear"]["code"] += "0"
     saved.write_text(json.dumps(content | {"checksum": storage._checksum(content)}))
     with pytest.raises(ModelError, match="does not match its codeword"):
         mdl.load(saved)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import mdl
-from mdl.data.memory import table_from
+from mdl.data.sources import read_table
 from mdl.errors import DataError, ProgramError
 
 RULE = 'if flipper_length_mm > 205 then "Gentoo" else "Adelie"'
@@ -38,10 +38,10 @@ def test_a_table_cannot_vouch_for_a_models_schema(penguin_model, penguins):
 
 def test_a_model_on_rows_with_unseen_labels(steps):
     model = mdl.shortest(*steps, effort=0.02)
-    record = mdl.score(model, table_from({"x": [0, 39, 39]}, [0, 1, 2], schema=model.schema))
+    record = mdl.score(model, read_table({"x": [0, 39, 39]}, [0, 1, 2], schema=model.schema))
     assert (record.errors, record.bits, record.confusion["2"]) == (1, model.bits, {"1": 1})
     with pytest.raises(DataError, match=r"schema=model\.schema"):
-        mdl.score(model, table_from({"x": ["u", "u"]}, [0, 1]))
+        mdl.score(model, read_table({"x": ["u", "u"]}, [0, 1]))
 
 
 @pytest.mark.parametrize(
@@ -53,11 +53,11 @@ def test_a_model_on_rows_with_unseen_labels(steps):
         ("year is missing", "missing 'year'"),
     ],
 )
-def test_an_inferred_schema_is_widened_and_a_declared_one_is_not(penguins, test, notice):
+def test_an_inferred_schema_is_widened_and_a_declared_one_is_not(penguins, test, notice, caplog):
     text = f'if {test} then "Gentoo" else "Adelie"'
     record = mdl.score(text, penguins)
     assert record.errors == 344 - 152
-    assert notice in record.notices[0]
+    assert notice in caplog.messages[0]
     with pytest.raises(ProgramError):
         mdl.score(text, declared(penguins))
 
@@ -65,12 +65,13 @@ def test_an_inferred_schema_is_widened_and_a_declared_one_is_not(penguins, test,
 @pytest.mark.parametrize(
     "test", ['word ends with "é"', 'count(word, "z") > 0', 'word == "b" or word in {"y", "z"}']
 )
-def test_text_columns_are_widened(test):
-    table = table_from({"word": ["a" * n + " a" for n in range(1, 61)]}, ["p", "q"] * 30)
+def test_text_columns_are_widened(test, caplog):
+    table = read_table({"word": ["a" * n + " a" for n in range(1, 61)]}, ["p", "q"] * 30)
     assert table.schema.column("word").kind == "text"
+    caplog.clear()
     record = mdl.score(f'if {test} then "p" else "q"', table)
     assert record.confusion == {"p": {"q": 30}, "q": {"q": 30}}
-    assert record.notices
+    assert caplog.messages
 
 
 def test_the_toolkit_agrees_with_itself(penguins):
@@ -82,6 +83,22 @@ def test_the_toolkit_agrees_with_itself(penguins):
     assert mdl.kraft_sum(map(len, codewords)) == mdl.kraft_sum(mdl.count_programs(schema, 15)) <= 1
 
 
-def test_rows_that_are_no_table_are_told_how_to_become_one(steps):
-    with pytest.raises(mdl.MdlError, match="table_from"):
-        mdl.score('"1"', *steps)
+def test_score_takes_rows_in_the_forms_that_learn_does(steps, corpora, penguins):
+    assert mdl.score('if x > 29 then "1" else "0"', *steps).errors == 10
+    assert mdl.score(RULE, corpora / "penguins.csv") == mdl.score(RULE, penguins)
+    model = mdl.shortest(*steps, effort=0.02)
+    assert mdl.score(model, {"x": [0, 39], "other": ["u", "v"]}, [1, 1]).errors == 1
+
+
+def test_a_score_prints_its_program_and_its_matrix(penguins):
+    lines = str(mdl.score(RULE, penguins)).splitlines()
+    assert lines[0].endswith('then "Gentoo"    130 rows, 8 wrong')
+    assert lines[-1].split() == ['"Gentoo"', "2", "0", "122"]
+
+
+def test_a_table_made_in_memory_keeps_its_labels_type_and_tells_its_guesses(caplog):
+    table = mdl.read_table({"x": ["1", "2", "?", "8", "9"]}, [0, 0, 0, 1, 1])
+    model = mdl.shortest(table, effort=0.02)
+    assert caplog.text.count("'?' read as missing") == 1
+    assert model.predict({"x": ["nine", 9]}).dtype.kind == "i"
+    assert "'nine' is not a number" in caplog.text

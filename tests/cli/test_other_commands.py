@@ -91,7 +91,7 @@ def test_kraft_checks_anyones_code(mdl, words, total, status, verdict):
 def test_srm_prints_and_plots(mdl):
     result = mdl("srm", "steps.csv", "--family", "histogram", "--json", "--plot", "srm.svg").json
     assert result["chosen"] == "2 cells"
-    assert [each["loss"] for each in result["classes"][:2]] == [0.5, 0]
+    assert [each["loss"] for each in result["trials"][:2]] == [0.5, 0]
     assert "<svg" in Path("srm.svg").read_text()
     assert "Chosen: 2 cells" in mdl("srm", "steps.csv", "--family", "histogram").out
 

@@ -25,7 +25,8 @@ def test_learn_prints_program_certificate_and_frontier(mdl):
 def test_json_agrees_with_score_and_decode(mdl):
     learned = mdl("learn", "penguins.csv", "--json", *QUICK).json
     assert learned.keys() >= KEYS
-    assert {key: learned[key] for key in ("bits", "errors", "program")} in learned["frontier"]
+    point = {key: learned[key] for key in ("bits", "errors", "program")}
+    assert point | {"weighted_error": learned["errors"] / 344} in learned["frontier"]
     scored = mdl("score", learned["program"], "penguins.csv", "--json").json
     assert all(scored[key] == learned[key] for key in KEYS & scored.keys())
     assert mdl("decode", learned["code"], "penguins.csv").out == learned["program"] + "\n"

@@ -9,10 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from table_views import cells, content, told
 
-from mdl.data.files import read_table
-from mdl.data.memory import table_from
 from mdl.data.readings import QUANTITY_READERS, WORD_READERS
 from mdl.data.schema import READINGS, READINGS_BY_KIND, Column
+from mdl.data.sources import read_table
 from mdl.errors import DataError
 
 DAY = date(2024, 1, 31).toordinal()
@@ -125,7 +124,7 @@ def test_every_reading_is_charged_for():
 @settings(deadline=None)
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=30))
 def test_decimals_are_those_of_the_shortest_spelling(numbers):
-    column = table_from({"x": numbers}, [0] * len(numbers)).schema.column("x")
+    column = read_table({"x": numbers}, [0] * len(numbers)).schema.column("x")
     fractions = [Decimal(repr(number)) for number in numbers if not number.is_integer()]
     assert column.decimals == max((-d.as_tuple().exponent for d in fractions), default=0)
 
@@ -143,7 +142,7 @@ def test_neither_row_order_nor_reader_matters(read, texts):
             return None
 
     forward = outcome(lambda: read(texts))
-    backward = outcome(lambda: table_from({"x": texts[::-1]}, ["a"] * len(texts)))
+    backward = outcome(lambda: read_table({"x": texts[::-1]}, ["a"] * len(texts)))
     assert (forward is None) == (backward is None)
     if forward:
         assert (forward.schema, forward.notices) == (backward.schema, backward.notices)

@@ -4,9 +4,8 @@ from datetime import date
 import pytest
 from table_views import cells, content, told
 
-from mdl.data.files import read_table
-from mdl.data.memory import table_from
 from mdl.data.schema_file import read_schema, schema_from_dict, schema_to_dict, schema_to_toml
+from mdl.data.sources import read_table
 from mdl.errors import DataError
 
 X = {
@@ -17,7 +16,7 @@ X = {
     "flag": ["TRUE", "false"],
 }
 Y = ["no", "yes"]
-TABLE = table_from(X, Y)
+TABLE = read_table(X, Y)
 TOML = schema_to_toml(TABLE.schema)
 DECLARED = TOML.replace("declared = false", "declared = true")
 
@@ -34,14 +33,14 @@ def load(tmp_path):
 def test_round_trips_change_nothing(load):
     assert schema_from_dict(json.loads(json.dumps(schema_to_dict(TABLE.schema)))) == TABLE.schema
     assert load(TOML) == TABLE.schema
-    assert content(table_from(X, Y, schema=load(TOML))) == content(TABLE)
+    assert content(read_table(X, Y, schema=load(TOML))) == content(TABLE)
     assert not load(schema_to_toml(load(DECLARED))).declared
 
 
 def test_changing_only_a_kind(load):
     edited = TOML.replace('kind = "number"', 'kind = "category"')
     edited = edited.replace('kind = "text"', 'kind = "number"').replace('"date"', '"text"')
-    table = table_from(X, Y, schema=load(edited))
+    table = read_table(X, Y, schema=load(edited))
     assert table.schema.column("n").categories == ("1.234", "2.5")
     assert cells(table.rows, "code") == [7, 1]
     assert cells(table.rows, "when") == ["31/01/2024", ""]
@@ -49,13 +48,13 @@ def test_changing_only_a_kind(load):
 
 def test_changing_only_a_reading_renews_the_range(load):
     edited = TOML.replace('kind = "number"', 'kind = "number"\nreading = "decimal-comma"')
-    table = table_from(X, Y, schema=load(edited))
+    table = read_table(X, Y, schema=load(edited))
     assert cells(table.rows, "n") == [1234, None]
     assert table.schema.column("n").high == 1234
 
 
 def test_a_wider_range_is_kept(load):
-    table = table_from(X, Y, schema=load("[columns.n]\nlow = 0\nhigh = 10"))
+    table = read_table(X, Y, schema=load("[columns.n]\nlow = 0\nhigh = 10"))
     assert (table.schema.column("n").low, table.schema.column("n").high) == (0, 10)
 
 
@@ -68,8 +67,8 @@ def test_two_lines_resolve_an_ambiguous_column(load, write):
 
 def test_rows_outside_a_declared_schema_are_named(load):
     schema = load(DECLARED)
-    assert "outside" not in told(table_from(X, Y, schema=schema))
-    table = table_from(X | {"n": [2, 3], "code": ["9", "1"]}, Y, schema=schema)
+    assert "outside" not in told(read_table(X, Y, schema=schema))
+    table = read_table(X | {"n": [2, 3], "code": ["9", "1"]}, Y, schema=schema)
     assert table.schema == schema
     assert table.schema.declared
     assert "Column 'n': outside the declared schema in row 2." in table.notices
@@ -91,7 +90,7 @@ def test_rows_outside_a_declared_schema_are_named(load):
 )
 def test_faulty_files(load, text, cause):
     with pytest.raises(DataError, match=cause):
-        table_from(X, Y, schema=load(text))
+        read_table(X, Y, schema=load(text))
 
 
 @pytest.mark.parametrize(

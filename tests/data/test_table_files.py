@@ -8,14 +8,13 @@ from datetime import date, datetime
 import pytest
 from table_views import cells, content, told
 
-from mdl.data.files import read_rows, read_table
-from mdl.data.memory import table_from
 from mdl.data.schema import Column
+from mdl.data.sources import read_columns, read_rows, read_table
 from mdl.errors import DataError
 
 PLAIN = "size,town,label\n1.5,Málaga,a\n,Bern,b\n30,,a\n"
 EXPECTED = content(
-    table_from({"size": [1.5, None, 30], "town": ["Málaga", "Bern", None]}, ["a", "b", "a"])
+    read_table({"size": [1.5, None, 30], "town": ["Málaga", "Bern", None]}, ["a", "b", "a"])
 )
 SAME_TABLE = {
     "plain": PLAIN,
@@ -129,7 +128,7 @@ def test_excel(tmp_path):
 
 def test_excel_without_its_extra(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(DataError, match=r"mdl\[excel\]"):
+    with pytest.raises(DataError, match="extra `excel`"):
         read_table(write(b"PK\x03\x04"))
 
 
@@ -205,29 +204,27 @@ def test_quoted_cells_hold_separators_and_line_ends(write):
     assert cells(table.rows, "a") == ['x,\n"y"', "z"]
 
 
-def test_new_rows_are_read_by_name_and_none_is_lost(write):
+def test_new_rows_are_read_by_name_and_none_is_lost(write, caplog):
     schema = read_table(write(PLAIN)).schema
-    rows, notices = read_rows(
-        write("TOWN,x,size\nOslo,,big\n,,\nBern,,2\n"), schema, {"town", "size"}
-    )
+    rows = read_rows(write("TOWN,x,size\nOslo,,big\n,,\nBern,,2\n"), schema, {"town", "size"})
     assert cells(rows, "town") == ["Oslo", None, "Bern"]
     assert cells(rows, "size") == [None, None, 2]
-    assert "'big' is not a number" in " ".join(notices)
-    assert read_rows(write("other,x\n1,2\n3,4\n"), schema, [])[0].count == 2
-    assert read_rows(write("size,town\n"), schema, ["size"])[0].count == 0
+    assert "'big' is not a number" in caplog.text
+    assert read_rows(write("other,x\n1,2\n3,4\n"), schema, []).count == 2
+    assert read_rows(write("size,town\n"), schema, ["size"]).count == 0
     with pytest.raises(DataError, match="no column 'size'"):
         read_rows(write("town,x\nBern,1\n"), schema, ["size"])
 
 
 def test_a_blank_line_in_a_lone_column_is_a_row(write):
     schema = read_table(write(PLAIN)).schema
-    rows, _ = read_rows(write("town\nNew York\n\na;b\n"), schema, ["town"])
+    rows = read_rows(write("town\nNew York\n\na;b\n"), schema, ["town"])
     assert cells(rows, "town") == ["New York", None, "a;b"]
 
 
 def test_a_model_s_schema_is_kept_whatever_the_rows(write):
     schema = read_table(write(PLAIN)).schema
-    table = read_table(write("label,size\nc,99\n"), schema=schema, only=["size"])
+    table = read_columns(write("label,size\nc,99\n"), None, None, (), schema, only=["size"])
     assert (table.schema, list(table.rows.cells)) == (schema, ["size"])
     assert "does not list the label 'c' of row 1" in told(table)
 
@@ -235,7 +232,7 @@ def test_a_model_s_schema_is_kept_whatever_the_rows(write):
 def test_a_small_file_imports_no_heavy_library(tmp_path):
     (tmp_path / "t.csv").write_bytes(PLAIN.encode())
     script = (
-        "import sys, mdl.data; mdl.data.read_table('t.csv');"
+        "import sys, mdl; mdl.read_table('t.csv');"
         "assert not {'pyarrow', 'pandas', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

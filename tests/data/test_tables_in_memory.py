@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 from table_views import cells, content
 
-from mdl.data.files import read_table
-from mdl.data.memory import label_values, rows_from, table_from
+from mdl.data.memory import label_values
+from mdl.data.sources import read_rows, read_table
 from mdl.errors import DataError
 
 COLUMNS = {
@@ -42,7 +42,7 @@ CONTAINERS = {
 
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_every_container_gives_the_table_of_the_csv(write, container):
-    assert content(table_from(CONTAINERS[container], Y)) == content(read_table(write(CSV)))
+    assert content(read_table(CONTAINERS[container], Y)) == content(read_table(write(CSV)))
 
 
 @pytest.mark.parametrize("container", ["pandas", "pandas typed", "polars"])
@@ -52,17 +52,17 @@ def test_parquet(tmp_path, container):
         frame.with_columns(label=pl.Series(Y)).write_parquet(path)
     else:
         frame.assign(label=Y).set_axis([5, 3, 9]).to_parquet(path)
-    assert content(read_table(path)) == content(table_from(COLUMNS, Y))
+    assert content(read_table(path)) == content(read_table(COLUMNS, Y))
 
 
 def test_the_target_may_be_a_column():
-    table = table_from(COLUMNS, target="x1", ignore=["x4"])
+    table = read_table(COLUMNS, target="x1", ignore=["x4"])
     assert (table.labels.tolist(), table.schema.ignored) == (["1", "2"], ("x4",))
 
 
 def test_the_name_of_y_never_hides_an_input():
     frame = pd.DataFrame({"a": [1, 5]})
-    table = table_from(frame, frame.a > 2)
+    table = read_table(frame, frame.a > 2)
     assert (table.schema.target, list(table.rows.cells)) == ("a_", ["a"])
 
 
@@ -79,29 +79,29 @@ def test_labels_lead_back_to_the_user_s_values(y, values):
     found = label_values(y)
     assert found == values
     assert all(type(found[text]) is type(values[text]) for text in values)
-    assert set(table_from([[1], [2], [3]], y).schema.labels) == set(values)
+    assert set(read_table([[1], [2], [3]], y).schema.labels) == set(values)
 
 
 def test_new_rows_match_by_name_or_else_by_position():
-    named = table_from({"a": [1], "b": [2]}, [0]).schema
-    unnamed = table_from([[1, 2, 3]], [0], ignore=["x0"]).schema
-    assert cells(rows_from({"b": [7], "c": [8]}, named, ["b"]), "b") == [7]
-    assert cells(rows_from(np.array([[6, 7]]), named, ["b"]), "b") == [7]
-    assert cells(rows_from([[6, 7, 8]], unnamed, ["x1"]), "x1") == [7]
-    assert cells(rows_from({"p": [6], "q": [7], "r": [8]}, unnamed, ["x1"]), "x1") == [7]
+    named = read_table({"a": [1], "b": [2]}, [0]).schema
+    unnamed = read_table([[1, 2, 3]], [0], ignore=["x0"]).schema
+    assert cells(read_rows({"b": [7], "c": [8]}, named, ["b"]), "b") == [7]
+    assert cells(read_rows(np.array([[6, 7]]), named, ["b"]), "b") == [7]
+    assert cells(read_rows([[6, 7, 8]], unnamed, ["x1"]), "x1") == [7]
+    assert cells(read_rows({"p": [6], "q": [7], "r": [8]}, unnamed, ["x1"]), "x1") == [7]
     with pytest.raises(DataError, match="3 columns, but 2"):
-        rows_from([[1, 2, 3]], named, ["a"])
+        read_rows([[1, 2, 3]], named, ["a"])
 
 
 def test_huge_whole_numbers_stay_apart_and_infinity_is_missing():
-    table = table_from({"id": np.array([2**53, 2**53 + 1]), "x": [np.inf, 1.0]}, [0, 1])
+    table = read_table({"id": np.array([2**53, 2**53 + 1]), "x": [np.inf, 1.0]}, [0, 1])
     assert cells(table.rows, "id") == [str(2**53), str(2**53 + 1)]
     assert cells(table.rows, "x") == [None, 1]
 
 
 def test_the_user_s_array_is_not_shared():
     X = np.ones((2, 1))
-    assert not np.shares_memory(table_from(X, [0, 1]).rows.cells["x0"], X)
+    assert not np.shares_memory(read_table(X, [0, 1]).rows.cells["x0"], X)
 
 
 @pytest.mark.parametrize(
@@ -116,30 +116,30 @@ def test_the_user_s_array_is_not_shared():
         ([[1]], None, "no labels"),
         ([[1]], np.ones((1, 2)), "one label for each row"),
         ([[1j]], [0], "complex"),
-        ("file.csv", [0], "not a str"),
+        ("file.csv", [0], "own labels"),
     ],
 )
 def test_refusals_name_the_cause(X, y, cause):
     with pytest.raises(DataError, match=cause):
-        table_from(X, y)
+        read_table(X, y)
 
 
 @pytest.mark.parametrize("number", [1.5, 1.234, np.float32(1.5), Decimal("1.5"), 1.5e-7, 2])
 @pytest.mark.parametrize("others", [[], ["1,1"], [np.inf], [None], [2**60]])
 def test_a_number_keeps_its_value_in_a_decimal_comma_column(number, others):
-    schema = table_from({"a": ["1,1", "2,5"]}, ["p", "q"]).schema
+    schema = read_table({"a": ["1,1", "2,5"]}, ["p", "q"]).schema
     assert schema.column("a").reading == "decimal-comma"
-    assert rows_from({"a": [number, *others]}, schema, ["a"]).cells["a"][0] == float(number)
+    assert read_rows({"a": [number, *others]}, schema, ["a"]).cells["a"][0] == float(number)
 
 
 def test_labels_left_among_the_inputs_get_a_notice():
     frame = pd.DataFrame({"a": [1, 1, 2], "kind": ["p", "q", "p"]})
-    assert "named like y" in table_from(frame, frame["kind"]).notices[0]
-    assert not table_from(frame, frame["kind"], ignore=["kind"]).notices
+    assert "named like y" in read_table(frame, frame["kind"]).notices[0]
+    assert not read_table(frame, frame["kind"], ignore=["kind"]).notices
 
 
 def test_usual_slips_are_told_the_right_call():
     with pytest.raises(DataError, match="target='x3'"):
-        table_from(COLUMNS, "x3")
+        read_table(COLUMNS, "x3")
     with pytest.raises(DataError, match=r"pass \[row\]"):
-        rows_from({"x0": 1.5}, table_from(COLUMNS, Y).schema, ["x0"])
+        read_rows({"x0": 1.5}, read_table(COLUMNS, Y).schema, ["x0"])

@@ -8,8 +8,8 @@ from random import Random
 import duckdb
 import pyarrow as pa
 
-from mdl.data.memory import rows_from
 from mdl.data.schema import Column, Schema
+from mdl.data.sources import read_rows
 from mdl.export.python import to_python
 from mdl.export.sql import to_sql
 from mdl.language.evaluate import evaluate
@@ -158,7 +158,7 @@ class Programs:
 
 
 def expected(program, records, schema=SCHEMA):
-    rows = rows_from(records, schema, [column.name for column in schema.columns])
+    rows = read_rows(records, schema, [column.name for column in schema.columns])
     return evaluate(program, rows, GRAMMAR).tolist()
 
 

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 from awkward import GRAMMAR, SCHEMA, Programs, expected, random_records, runner
 
-from mdl.data.memory import rows_from, table_from
+from mdl.data.sources import read_rows, read_table
 from mdl.language.evaluate import evaluate
 from mdl.language.primitives import BUILT_IN
 
@@ -22,14 +22,14 @@ def test_the_random_programs_use_every_built_in_primitive():
 @pytest.mark.parametrize("target", TARGETS)
 def test_random_programs_on_random_rows(target):
     records = random_records(Random(0), 300)
-    rows, run = rows_from(records, SCHEMA, list(records[0])), runner(target, records)
+    rows, run = read_rows(records, SCHEMA, list(records[0])), runner(target, records)
     for seed, program in enumerate(PROGRAMS):
         assert run(program) == evaluate(program, rows, GRAMMAR).tolist(), seed
 
 
 def check(target, text, cells, answers):
     records = [dict(zip("ab", row, strict=False)) for row in cells]
-    schema = table_from(records, ["y"] * len(records)).schema
+    schema = read_table(records, ["y"] * len(records)).schema
     program = GRAMMAR.parse(text if text.startswith("if") else f'if {text} then "y" else "n"')
     assert expected(program, records, schema) == list(answers)
     assert runner(target, records, schema)(program) == list(answers)

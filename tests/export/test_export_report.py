@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from given_models import model_of
 
-from mdl.data.memory import table_from
+from mdl.data.sources import read_table
 from mdl.export import report
 from mdl.language.program import ColumnRef, Label
 from mdl.language.tokens import spell
-from mdl.model.summary import percent_up
+from mdl.model.wording import percent_up
 
-TABLE = table_from({"size": range(100)}, ["small"] * 38 + ["large"] * 62)
+TABLE = read_table({"size": range(100)}, ["small"] * 38 + ["large"] * 62)
 PICKS = {"linear": '"large"', "two-part": 'if size < 40 then "small" else "large"'}
 
 
@@ -65,7 +65,7 @@ def test_the_frontier_marks_every_pick_and_claims_only_what_is_proved(model):
 
 
 def test_new_rows_are_scored_and_the_frontier_stays(model):
-    fresh = table_from({"size": [1, 2, 99]}, ["small", "tiny", "large"], schema=model.schema)
+    fresh = read_table({"size": [1, 2, 99]}, ["small", "tiny", "large"], schema=model.schema)
     page = report(model, fresh)
     assert [row[1:3] for row in cells(page, "Program")] == [["2", "1"], ["1", "0"]]
     assert ['"tiny"', "0", "1", "0"] in cells(page, "Confusion matrix")
@@ -75,7 +75,7 @@ def test_new_rows_are_scored_and_the_frontier_stays(model):
 
 def test_users_text_stays_text():
     evil = "</title></style><script>alert('é')</script>\"><img src=x>&lt;"
-    table = table_from({evil: [evil, "b"]}, [evil, "b"], target=evil + "!")
+    table = read_table({evil: [evil, "b"]}, [evil, "b"], target=evil + "!")
     program = f'if {spell(ColumnRef(evil))} == {spell(evil)} then {spell(Label(evil))} else "b"'
     page = report(model_of(table, {"two-part": program}), table)
     assert page.isascii()
@@ -90,12 +90,12 @@ def test_the_page_loads_nothing(model):
 
 
 def test_one_label_makes_a_page():
-    table = table_from([[1], [2]], ["only", "only"])
+    table = read_table([[1], [2]], ["only", "only"])
     page = report(model_of(table, {"two-part": '"only"'}), table)
     assert cells(page, "Confusion matrix") == [['"only"', "2"]]
 
 
 def test_many_labels_are_listed_in_pairs():
-    table = table_from(np.arange(30).reshape(-1, 1), [f"k{n:02}" for n in range(30)])
+    table = read_table(np.arange(30).reshape(-1, 1), [f"k{n:02}" for n in range(30)])
     page = report(model_of(table, {"two-part": '"k00"'}), table)
     assert cells(page, "Confusion matrix") == [[f'"k{n:02}"', '"k00"', "1"] for n in range(30)]

@@ -11,10 +11,11 @@ import pytest
 from awkward import GRAMMAR, SCHEMA, compiled, connect, select
 from given_models import model_of
 
-from mdl.data.files import read_table
-from mdl.data.memory import table_from
+from mdl.data.sources import read_table
 from mdl.errors import MdlError
-from mdl.export import DIALECTS, export, spreadsheet_safe
+from mdl.export import export
+from mdl.export.dialects import DIALECTS
+from mdl.export.spreadsheet import spreadsheet_safe
 from mdl.export.sql import to_sql
 from mdl.language.grammar import Grammar
 
@@ -32,7 +33,7 @@ def penguins():
 
 def model_for(condition, columns):
     count = len(next(iter(columns.values())))
-    table = table_from(columns, ["y", *"n" * (count - 1)])
+    table = read_table(columns, ["y", *"n" * (count - 1)])
     return model_of(table, {"two-part": f'if {condition} then "y" else "n"'})
 
 
@@ -132,7 +133,7 @@ def test_a_users_primitive_can_only_be_drawn(op):
     source = f"""?start: tree
     tree: LABEL -> label | "if" test "then" tree "else" tree -> if_
     test: "odd" NUMBER_COLUMN -> {op}"""
-    grammar, table = Grammar(source, {op: lambda x: x % 2 == 1}), table_from([[1], [2]], ["y", "n"])
+    grammar, table = Grammar(source, {op: lambda x: x % 2 == 1}), read_table([[1], [2]], ["y", "n"])
     model = model_of(table, {"two-part": 'if odd x0 then "y" else "n"'}, grammar)
     for to in ("sql", "python"):
         with pytest.raises(MdlError, match=f"your own primitive '{op}'"):

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from strategies import SHIPPED
 
-from mdl.data.memory import table_from
+from mdl.data.sources import read_table
 from mdl.language.evaluate import evaluate, mistakes, route
 
 GRAMMAR = SHIPPED["classifier"]
-TABLE = table_from(
+TABLE = read_table(
     {
         "a": [6, -7, 0, None],
         "b": [2, 0, 0, 1],

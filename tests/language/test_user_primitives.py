@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 from mdl.coding.code import Code
-from mdl.data.files import read_table
-from mdl.data.memory import table_from
+from mdl.data.sources import read_table
 from mdl.errors import GrammarError
 from mdl.language.evaluate import evaluate, mistakes
 from mdl.language.grammar import Grammar
@@ -20,7 +19,7 @@ from mdl.language.grammar import Grammar
 Function = Callable[..., Any]
 
 ROOT = Path(__file__).parents[2]
-TABLE = table_from(
+TABLE = read_table(
     {"n": [7, 8, None], "x": [0.25, -1, 4], "word": ["007", "ab", "abba"], "hue": ["r", None, "g"]},
     ["0", "1", "1"],
 )

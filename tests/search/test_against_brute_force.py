@@ -16,7 +16,7 @@ from strategies import SHIPPED, grammars, tables
 
 from mdl.coding.census import Census
 from mdl.coding.code import Code
-from mdl.data.memory import table_from
+from mdl.data.sources import read_table
 from mdl.errors import GrammarError
 from mdl.language.evaluate import evaluate, mistakes
 from mdl.language.grammar import Grammar
@@ -154,7 +154,7 @@ def test_deep_programs_are_optimal_under_each_pruning_rule(seed):
     values, columns = [(2, 5), (3, 3), (6, 2)][seed % 3]
     cells = random.integers(values, size=(random.choice([30, 90, 400]), columns))
     law = random.integers(2 + seed % 2, size=[values] * columns)[tuple(cells.T)]
-    table = table_from(cells, np.where(random.random(len(cells)) < 0.1, 0, law))
+    table = read_table(cells, np.where(random.random(len(cells)) < 0.1, 0, law))
     code = Code([SHIPPED["trees"], PLAIN_LISTS][seed // 3 % 2], table.schema)
     depth = [None, 2, 3][seed // 6 % 3]
     rate = Fraction(int(random.choice([1, 3, 8])), 4096)
@@ -180,7 +180,7 @@ def test_deep_programs_are_optimal_under_each_pruning_rule(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_frontier_by_length_agrees_with_the_optimum_at_each_rate(seed):
     cells = np.random.default_rng(seed).integers(2, size=(120, 5))
-    table = table_from(
+    table = read_table(
         cells, (cells[:, 0] + cells[:, 1] * cells[:, 2] + (cells.sum(1) > seed % 4)) % 2
     )
     code = Code(SHIPPED["trees"], table.schema)

@@ -9,7 +9,7 @@ import pytest
 
 import mdl
 from mdl.coding.code import Code
-from mdl.data.memory import table_from
+from mdl.data.sources import read_table
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
 from mdl.search.bank.bank import Bank
@@ -32,7 +32,7 @@ def literals(formula):
     ids=["with xor", "and, or"],
 )
 def test_the_bank_holds_the_shortest_formula_of_every_function_of_three_inputs(grammar, published):
-    table = table_from(ROWS, ROWS[:, 0])
+    table = read_table(ROWS, ROWS[:, 0])
     code = Code(grammar, table.schema)
     task = Task(table.rows, table.label_indices(), code, Settings(), [1, 1])
     bank = Bank(task, ColumnLadders(task), 1 << 26)

@@ -12,7 +12,7 @@ from brute_force import affordable_bits, plain_frontier
 
 import mdl
 from mdl.coding.code import Code
-from mdl.data.memory import table_from
+from mdl.data.sources import read_table
 from mdl.language.evaluate import mistakes
 from mdl.language.grammar import Grammar
 from mdl.search.improve.tidy import tidy_once
@@ -118,7 +118,7 @@ def test_the_tightest_caps_leave_the_commonest_label(cap):
 )
 def test_tidying_leaves_the_one_round_test(untidy):
     X = pd.DataFrame({"a": [1, 12, 33, 47.5, 52.5, 68, 85, 99], "b": [95, 1, 99, 3, 4, 60, 6, 7]})
-    table, grammar = table_from(X, np.where(X.a > 50, "yes", "no")), Grammar.load("classifier")
+    table, grammar = read_table(X, np.where(X.a > 50, "yes", "no")), Grammar.load("classifier")
     task = Task(table.rows, table.label_indices(), Code(grammar, table.schema), Settings(), [1, 1])
     point = task.measure(grammar.parse(untidy))
     while shorter := tidy_once(task, point):
@@ -129,7 +129,7 @@ def test_tidying_leaves_the_one_round_test(untidy):
 @pytest.mark.parametrize("grammar", ["classifier", "trees"])
 def test_what_is_proved_in_a_tiny_memory_is_true(grammar):
     cells = np.random.default_rng(4).integers(4, size=(40, 2))
-    table = table_from(cells, (cells[:, 0] > 1) ^ (cells[:, 1] > 0))
+    table = read_table(cells, (cells[:, 0] > 1) ^ (cells[:, 1] > 0))
     code = Code(Grammar.load(grammar), table.schema)
     bits = affordable_bits(code, 3000)
     expected, proved = plain_frontier(table, code, bits), []
@@ -197,7 +197,7 @@ def test_a_tall_table_is_counted_exactly():
     cells = np.concatenate([cells, cells[:5000]])
     X = pd.DataFrame(cells, columns=list("abcd"))
     law = (X.a > 30) & (X.c <= 70)
-    table = table_from(X, y := law ^ (random.random(len(X)) < 0.05))
+    table = read_table(X, y := law ^ (random.random(len(X)) < 0.05))
     code = Code(Grammar.load("classifier"), table.schema)
     outcome = search(table, code, Settings(effort=0.3, threads=1))
     for point in outcome.frontier:

@@ -129,8 +129,8 @@ def test_separable_collinear_rows_push_the_weights_to_each_edge():
 
 @pytest.mark.parametrize("family", ["histogram", "polynomial", "logistic"])
 def test_families_read_a_table_and_say_what_they_assume(family):
-    inferred = srm.FAMILIES[family](table(), 0.1)
-    declared = srm.FAMILIES[family](table(declared=True), 0.1)
+    inferred = getattr(srm, family)(table(), delta=0.1)
+    declared = getattr(srm, family)(table(declared=True), delta=0.1)
     assert np.mean(declared.model.predict(table().rows) == table().labels.tolist()) > 0.97
     assert declared.delta == 0.1
     assert declared.assumed == ("The rows are independent draws from one distribution.",)

@@ -7,8 +7,8 @@ import pytest
 
 import mdl
 from mdl import bounds, srm
-from mdl.data.memory import table_from
 from mdl.data.schema_file import read_schema, schema_to_toml
+from mdl.data.sources import read_table
 from mdl.errors import MdlError
 from mdl.srm.trees import growth_bits
 
@@ -59,7 +59,7 @@ def test_depth_is_inexact_without_a_proof():
 
 
 def test_depth_pays_for_the_growth_of_its_class():
-    table = declared(table_from(*parity()))
+    table = declared(read_table(*parity()))
     # Three columns with two categories and a test for missing; three tests and four leaves.
     rad = sqrt(np.log(9**3 * 2**4) / (2 * 4000))
     gap = bounds.rademacher_gap(4000, 0.05 * bounds.weight_quadratic(3), rad)
@@ -67,8 +67,8 @@ def test_depth_pays_for_the_growth_of_its_class():
 
 
 def test_the_growth_bound_owes_nothing_to_an_inferred_schema():
-    words = table_from({"a": ["x", "y", "x"], "b": ["u", "u", "u"]}, [0, 0, 1])
-    numbers = table_from({"a": [1, 2, 3], "b": [4, 5, 6]}, [0, 1, 2], ignore=["b"])
+    words = read_table({"a": ["x", "y", "x"], "b": ["u", "u", "u"]}, [0, 0, 1])
+    numbers = read_table({"a": [1, 2, 3], "b": [4, 5, 6]}, [0, 1, 2], ignore=["b"])
     expected = log2(2 * 8 * 13 * 4**2)
     assert [growth_bits(t.schema, 3, 1) for t in (words, numbers)] == pytest.approx([expected] * 2)
 
@@ -76,14 +76,14 @@ def test_the_growth_bound_owes_nothing_to_an_inferred_schema():
 def test_length_is_exact_where_enumeration_agrees():
     random = np.random.default_rng(0)
     X = random.integers(20, size=(400, 4))
-    table = declared(table_from(X, X.sum(axis=1) + random.normal(0, 5, 400) > 38))
+    table = declared(read_table(X, X.sum(axis=1) + random.normal(0, 5, 400) > 38))
     result = srm.length(table, grammar="trees", effort=0.1, threads=1)
     exact = [trial for trial in result.trials if trial.exact]
     assert len(exact) >= 2
     for trial in exact[:2]:
         bits = int(trial.name.split()[2])
         programs = mdl.enumerate_programs(table.schema, bits, "trees")
-        errors = min(mdl.score(program, table, "trees").errors for program in programs)
+        errors = min(mdl.score(program, table, grammar="trees").errors for program in programs)
         assert trial.loss == errors / 400
         assert trial.penalty == pytest.approx(bounds.occam_gap(400, 0.05, bits))
         assert trial.bound == pytest.approx(bounds.binomial_upper(errors, 400, 0.05, bits))
@@ -91,7 +91,7 @@ def test_length_is_exact_where_enumeration_agrees():
 
 def test_length_claims_nothing_that_an_inferred_schema_cannot_give():
     random = np.random.default_rng(0)
-    table = table_from(random.random((300, 6)), random.random(300) < 0.5)
+    table = read_table(random.random((300, 6)), random.random(300) < 0.5)
     result = srm.length(table, **QUICK)
     assert not result.exact
     for trial in result.trials:
@@ -101,11 +101,11 @@ def test_length_claims_nothing_that_an_inferred_schema_cannot_give():
 
 def test_only_declaring_a_written_schema_tightens_the_certificate(tmp_path):
     X, y = parity(200)
-    inferred = table_from(X, y)
+    inferred = read_table(X, y)
 
     def certificate(text):
         (tmp_path / "schema.toml").write_text(text)
-        table = table_from(X, y, schema=read_schema(tmp_path / "schema.toml"))
+        table = read_table(X, y, schema=read_schema(tmp_path / "schema.toml"))
         return mdl.score(program, table).certificate
 
     program = 'if a == "on" xor b == "on" then "{1}" else "{0}"'.format(*inferred.schema.labels)
@@ -150,6 +150,6 @@ def test_the_mixture_refuses(options, cause):
 
 def test_labels_are_given_once():
     X, y = parity(20)
-    for arguments in [(X,), (table_from(X, y), y)]:
-        with pytest.raises(MdlError, match="either a table"):
+    for arguments in [(X,), (read_table(X, y), y)]:
+        with pytest.raises(MdlError, match="no labels|read already"):
             srm.depth(*arguments)

@@ -104,7 +104,7 @@ def test_an_estimator_is_copied_and_exact_only_without_errors():
         ([stub(0, bits=1)] * 2, {"weights": [0.6, 0.6]}, "sum to 1.2"),
         ([stub(0, bits=1)] * 2, {"weights": [0.6]}, "more classes"),
         ([stub(0, bits=1)], {"weights": [-1]}, "weight of class"),
-        ([stub(0, bits=1)], {"variant": "best"}, "variant must"),
+        ([stub(0, bits=1)], {"variant": "best"}, "no variant"),
         ([stub(0, bits=1)], {"variant": "free", "weights": [1]}, "default weights"),
         ([stub(0, rad=1), stub(0, rad=1, span=2)], {"variant": "free"}, "common span"),
         ([priced(0, 1)], {"variant": "free"}, "needs bits, vc or rad"),
