@@ -1,7 +1,7 @@
 """The errors that bad input raises. Each message names the cause and stands on its own."""
 
 import difflib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 __all__ = [
@@ -62,11 +62,11 @@ class NoConsistentProgram(MdlError):
         return self.stopped == "proved"
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def suggestion(name: str, known: Iterable[str], quote: Callable[[str], str] = repr) -> str:
     """The end of a message about an unknown name: the nearest known one, if any is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
-    return f"; did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    return f"; did you mean {quote(by_folded[nearest[0]])}?" if nearest else ""
 
 
 def check_name(what: str, name: str, known: Collection[str]) -> None:

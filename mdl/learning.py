@@ -7,7 +7,7 @@ from time import monotonic
 from typing import Any, Literal
 
 from mdl.coding.code import Code
-from mdl.data.notices import notify, some
+from mdl.data.notices import notify
 from mdl.data.schema import Schema
 from mdl.data.sources import read_table
 from mdl.data.table import Table
@@ -17,11 +17,12 @@ from mdl.language.tokens import spell
 from mdl.model.atomic import check_writable
 from mdl.model.audit import Auditor
 from mdl.model.autosave import Autosave
+from mdl.model.cautions import cautions
 from mdl.model.model import Model
 from mdl.model.primitives_file import Primitives
 from mdl.model.row_hashes import RowHashes
 from mdl.model.sources import Given, ProgramSource, resolve
-from mdl.model.summary import WHY_STOPPED
+from mdl.model.summary import WHY_STOPPED, within_caps
 from mdl.model.widening import widen
 from mdl.search.outcome import Outcome, Progress
 from mdl.search.settings import Settings
@@ -81,8 +82,7 @@ def learn(
     weights = _by_text(class_weight, table.label_values)
     settings = replace(settings, start=given.tree, class_weight=weights)
     model = _fit(table, given, settings, output, progress)
-    if class_weight is None:
-        _mention_unpredicted_labels(model)
+    notify(*cautions(model, table))
     if output is not None:
         try:
             model.save(output)
@@ -163,8 +163,7 @@ def _refuse_disagreement(table: Table, hashes: RowHashes) -> None:
 
 
 def _none_without_errors(outcome: Outcome, settings: Settings) -> NoConsistentProgram:
-    capped = settings.max_bits is not None or settings.max_depth is not None
-    rivals = "program within the caps" if capped else "program of the grammar"
+    rivals = "program" + (within_caps(settings.max_bits, settings.max_depth) or " of the grammar")
     message = f"proved: every {rivals} makes an error"
     if outcome.stopped != "proved":
         message = (
@@ -173,12 +172,3 @@ def _none_without_errors(outcome: Outcome, settings: Settings) -> NoConsistentPr
             "error (--time, or time_limit= in Python, searches longer)"
         )
     return NoConsistentProgram(message, outcome.stopped, outcome.proved_bits)
-
-
-def _mention_unpredicted_labels(model: Model) -> None:
-    answers = {tally.answer for tally in model.training.tallies}
-    if unpredicted := [label for label in model.training.confusion if label not in answers]:
-        notify(
-            f"The program never predicts {some(unpredicted)}. If rare labels matter, try "
-            "--class-weight balanced (class_weight= in Python)."
-        )

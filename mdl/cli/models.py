@@ -23,7 +23,7 @@ def predict(
     model_file: options.ModelFile,
     data: options.Data,
     explain: Annotated[
-        bool, Option("--explain", help="Add the number and the line of the branch that answered.")
+        bool, Option("--explain", help="Add the branch that answered, and the tests on its way.")
     ] = False,
     objective: options.Pick = None,
     primitives: options.Primitives = None,
@@ -32,7 +32,7 @@ def predict(
     """Write a prediction for each row, as CSV."""
     from mdl.data.sources import read_rows
     from mdl.language.evaluate import answer
-    from mdl.language.lines import branch_lines
+    from mdl.language.lines import branch_rules
 
     model = _open(model_file, primitives, objective, output, data)
     rows = read_rows(data, model.schema, model.tree.columns)
@@ -42,9 +42,8 @@ def predict(
     if explain:
         header += ",branch,rule"
         rules = [
-            _csv_line([str(branch + 1), text.strip()])
-            for text, branch in branch_lines(model.tree, model.grammar)
-            if branch is not None
+            _csv_line([str(number), text])
+            for number, text in enumerate(branch_rules(model.tree, model.grammar), 1)
         ]
         lines = [f"{line},{rules[at]}" for line, at in zip(lines, branches.tolist(), strict=True)]
     deliver("\n".join([header, *lines]), output)
@@ -55,6 +54,9 @@ def score(
     program: options.Program,
     data: options.Data,
     objective: options.Pick = None,
+    output: Annotated[
+        str | None, option("--output", "FILE", "Save the program as a model, to predict or export.")
+    ] = None,
     as_json: options.Json = False,
     **keywords: Any,
 ) -> None:
@@ -63,11 +65,13 @@ def score(
 
     source: str | Model = program
     if objective is not None:
+        if output is not None:
+            check_writable(output, [program, keywords.get("primitives")])
         model = resolve(program, keywords.get("grammar"), keywords.pop("primitives", None)).model
         if model is None:
             raise MdlError("--objective picks from a model's frontier, and this is no model file")
         source = model.choose(objective)
-    record = mdl.score(source, data, **keywords)
+    record = mdl.score(source, data, output=output, **keywords)
     if as_json:
         emit_json(score_record(record))
     else:

@@ -20,7 +20,7 @@ def _record(source: object, keys: str) -> dict[str, Any]:
 
 
 def score_record(score: "Score") -> dict[str, Any]:
-    return _record(score, _SCORE)
+    return _record(score, f"{_SCORE} holdout_bound")
 
 
 def model_record(model: "Model") -> dict[str, Any]:

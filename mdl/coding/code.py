@@ -139,15 +139,19 @@ class Code:
         # Only a whole test is worth showing; a value may yet fit another option of its test.
         if sort.kind not in ("truth", "label"):
             raise _WrongKind
-        kinds = [f"{name!r} is {self._describe(name)}" for name in dict.fromkeys(node.columns)]
+        kinds = [self._describe(name, node.op) for name in dict.fromkeys(node.columns)]
         text = self.grammar.format(node, sort.type)
         raise ProgramError(f"{text} does not fit the table's columns: {', '.join(kinds)}")
 
-    def _describe(self, name: str) -> str:
+    def _describe(self, name: str, op: str) -> str:
         column = self.schema.column(name)
         kind = {"number": "a number", "date": "a date", "category": "a category", "text": "text"}
         described = "a whole number" if column.whole else kind[column.kind]
-        return described if column.missing else f"{described} and never missing"
+        if op == "missing":
+            described = "never missing"
+        elif op in ("equals", "differs", "one_of") and column.decimals:
+            described = "a number with decimals, so compare it with <= or >"
+        return f"{name!r} is {described}"
 
     def _option_pieces(self, node: Program, sort: Sort, index: int) -> list[Piece]:
         symbols = self.grammar.alternatives[sort.type][node.op].symbols
@@ -171,7 +175,7 @@ class Code:
     def _unknown_constant(self, slot: Terminal, value: Argument, node: Program) -> ProgramError:
         assert not isinstance(value, Program)
         if isinstance(value, Label):
-            hint = suggestion(value.text, self.schema.labels)
+            hint = suggestion(value.text, self.schema.labels, spell)
             return ProgramError(f"{spell(value)} is no label of {self.schema.target!r}{hint}")
         message = f"{spell(value)} is not a possible {slot.name.lower()}"
         if slot.name == "CATEGORIES":
@@ -179,7 +183,7 @@ class Code:
         if slot.anchor is None:
             return ProgramError(f"{message} here")
         column = self.schema.column(str(column_of(node.args[slot.anchor])))
-        hint = suggestion(value, column.categories) if isinstance(value, str) else ""
+        hint = suggestion(value, column.categories, spell) if isinstance(value, str) else ""
         return ProgramError(f"{message} of {column.name!r}{hint}")
 
     def _read(self, reader: Reader, sort: Sort, nesting: int) -> Program:

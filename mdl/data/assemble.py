@@ -71,7 +71,8 @@ def _table_by(
     whole = len(raws) == len(sheet.names)
     raws, labels, numbers, unlabelled = _labelled(raws, schema.target, whole)
     rows, remarks = _read_by(schema, raws, len(labels))
-    notices += unlabelled + remarks
+    labels, respelled = _as_listed(labels, schema.labels)
+    notices += unlabelled + remarks + respelled
     if unknown := sorted(set(labels.values) - set(schema.labels)):
         where = rows_named(numbers[labels.map(set(unknown).__contains__, False, bool)])
         notices.append(f"The schema does not list the label {some(unknown)} of {where}.")
@@ -83,6 +84,16 @@ def _table_by(
             if wrong.any()
         )
     return Table(schema, rows, labels, numbers, tuple(notices))
+
+
+def _as_listed(labels: Words, listed: Sequence[str]) -> tuple[Words, list[str]]:
+    """Data frames turn 1 into 1.0 at will, so such a label is the one that the schema lists."""
+    by_whole = {label.removesuffix(".0"): label for label in listed}
+    texts = [t if t in listed else by_whole.get(t.removesuffix(".0"), t) for t in labels.values]
+    if changed := [text for text in labels.values if text not in texts]:
+        notice = f"The label {some(changed)} was read as the equal number that the schema lists."
+        return recoded(texts, labels.codes), [notice]
+    return labels, []
 
 
 def _inferred_table(
@@ -163,7 +174,9 @@ def _require(names: Iterable[str], header: Iterable[str], target: str | None = N
         if name == target:
             raise DataError(f"the target {name!r} cannot be ignored")
         if name not in known:
-            raise DataError(f"the table has no column {name!r}{suggestion(name, known)}")
+            is_list = all(part.strip() in known for part in name.split(","))
+            hint = "; repeat the option for each column" if is_list else suggestion(name, known)
+            raise DataError(f"the table has no column {name!r}{hint}")
 
 
 def _refuse_repeats(header: Sequence[str], needed: Iterable[str]) -> None:

@@ -54,11 +54,13 @@ def column_remarks(column: Column, cells: Cells) -> Iterator[str]:
     yield from _lookalikes(column.categories)
     if column.whole and _DATE_NAME.search(column.name) and 2e4 < column.low <= column.high < 6e4:
         yield "read as numbers; if they are a spreadsheet's day numbers, save them as dates"
-    if len(cells) >= _IDENTIFIER_ROWS and _is_identifier(column, cells):
+    if is_identifier(column, cells):
         yield "every row has its own value; if that is an identifier, ignore the column"
 
 
-def _is_identifier(column: Column, cells: Cells) -> bool:
+def is_identifier(column: Column, cells: Cells) -> bool:
+    if len(cells) < _IDENTIFIER_ROWS:
+        return False
     if isinstance(cells, Words):
         return len(cells.values) == len(cells)
     span = column.high - column.low + 1

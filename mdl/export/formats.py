@@ -1,5 +1,6 @@
 """The forms in which a model's program can be written."""
 
+from mdl.data.notices import by_remark, notify
 from mdl.errors import check_name
 from mdl.export.mermaid import to_mermaid
 from mdl.export.python import to_python
@@ -14,7 +15,21 @@ def export(model: Model, to: str, dialect: str = "sqlite") -> str:
     check_name("export format", to, FORMATS)
     match to:
         case "sql":
-            return to_sql(model.tree, model.schema, model.grammar, dialect)
+            text = to_sql(model.tree, model.schema, model.grammar, dialect)
+            notify(*_types_needed(model, dialect))
+            return text
         case "python":
             return to_python(model.tree, model.schema, model.grammar)
     return to_mermaid(model.training)
+
+
+def _types_needed(model: Model, dialect: str) -> list[str]:
+    """SQLite compares text with a number or a date without complaint, and gets it wrong."""
+    types = {
+        "number": "the SQL needs INTEGER or REAL cells, with NULL where one is missing; "
+        "SQLite's .import makes text, which gives wrong answers",
+        "date": "the SQL needs cells written as 2024-01-31; others count as missing",
+    }
+    columns = map(model.schema.column, dict.fromkeys(model.tree.columns))
+    remarks = ((column.name, types[column.kind]) for column in columns if column.kind in types)
+    return by_remark(remarks) if dialect == "sqlite" else []

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from mdl.coding.code import Code
@@ -14,6 +15,7 @@ from mdl.language.program import ColumnRef
 from mdl.language.tokens import spell
 from mdl.model.model import Model
 from mdl.model.record import Score
+from mdl.model.result import GIVEN
 from mdl.model.score_text import WIDEST_MATRIX
 from mdl.model.scoring import score, table_for
 from mdl.model.wording import confidence, counted, percent_up
@@ -36,9 +38,9 @@ def report(model: Model, X: Any, y: Any = None) -> str:
     main = element(
         "main",
         element("header", element("h1", "A program for ", element("code", target))),
-        _figures(record),
+        _figures(record, Path(X).name if isinstance(X, str | Path) and X != "-" else "this table"),
         _section("Program", _program(model, record)),
-        _section("Frontier", _frontier(model)),
+        "" if model.objective == GIVEN else _section("Frontier", _frontier(model)),
         _section("What each bit pays for", _codeword(model)),
         element(
             "div.pair",
@@ -59,11 +61,11 @@ def _section(title: str, content: Content) -> Markup:
     return element("section", element("h2", title), content)
 
 
-def _figures(record: Score) -> Markup:
+def _figures(record: Score, source: str) -> Markup:
     figures = {
         counted(record.bits, "bit"): "the length of the program",
         f"{record.errors / record.rows:.1%} wrong": (
-            f"{record.errors:,} of {counted(record.rows, 'row')} in this table"
+            f"{record.errors:,} of {counted(record.rows, 'row')} in {source}"
         ),
         f"at most {percent_up(record.certificate)}": (
             f"on new rows, with {confidence(record.delta)}"

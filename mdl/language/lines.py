@@ -39,3 +39,20 @@ def branch_lines(program: Program, grammar: Grammar) -> list[Line]:
 
     add(program, "start", "", "", "")
     return lines
+
+
+def branch_rules(program: Program, grammar: Grammar) -> list[str]:
+    """For each of `program.branches`, a line that stands alone: the tests on its way, and it."""
+
+    def below(node: Program, rule: str, way: list[str]) -> list[str]:
+        if node.op != "if_":
+            answer = grammar.format(node, rule)
+            return [f"if {' and '.join(way)} then {answer}" if way else answer]
+        condition, then, otherwise = node.children
+        condition_rule, then_rule, else_rule = grammar.alternatives[rule]["if_"].slots
+        text = grammar.format(condition, condition_rule)
+        is_loose = condition.op in ("or_", "xor") or not grammar.is_built_in(condition.op)
+        holds, fails = f"({text})" if is_loose else text, f"not ({text})"
+        return below(then, then_rule, [*way, holds]) + below(otherwise, else_rule, [*way, fails])
+
+    return below(program, "start", [])

@@ -9,6 +9,7 @@ import lark
 from mdl.errors import GrammarError, ProgramError
 from mdl.language.program import Argument, Program, check_nesting
 from mdl.language.rules import Alternative, Keyword
+from mdl.language.slips import advice
 from mdl.language.tokens import TERMINALS, read_token, spell
 
 MAX_PROGRAM_CHARACTERS = 100_000
@@ -73,15 +74,20 @@ class Syntax:
     def _syntax_error(self, text: str, error: lark.UnexpectedInput) -> str:
         ended = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
         position = len(text.rstrip()) if ended else error.pos_in_stream or 0
-        expected = sorted(
-            name.lower().replace("_", " ")
-            if name in TERMINALS
-            else f"'{self._parser.get_terminal(name).pattern.value}'"
-            for name in getattr(error, "accepts", None) or getattr(error, "allowed", None) or ()
+        names = getattr(error, "accepts", None) or getattr(error, "allowed", None) or ()
+        expected = [
+            name if name in TERMINALS else self._parser.get_terminal(name).pattern.value
+            for name in names
             if name not in ("$END", "<END-OF-FILE>")
+        ]
+        spelled = sorted(
+            word.lower().replace("_", " ") if word in TERMINALS else f"'{word}'"
+            for word in expected
         )
         problem = "the program ends too early" if ended else "syntax error"
-        wanted = f"; expected {' or '.join(expected)}" if 0 < len(expected) <= 8 else ""
+        wanted = f"; expected {' or '.join(spelled)}" if 0 < len(spelled) <= 8 else ""
+        if cure := advice(text, position, expected):
+            wanted = f"; {cure}"
         return _with_caret(problem, wanted, text, position)
 
     def format(self, program: Program, rule: str) -> str:

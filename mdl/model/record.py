@@ -10,6 +10,7 @@ import numpy as np
 from mdl import bounds
 from mdl.coding.certificate import Charge, charge
 from mdl.coding.code import Code
+from mdl.data.schema import Schema
 from mdl.data.table import Rows, Table
 from mdl.language.evaluate import answer, evaluate
 from mdl.language.grammar import Grammar
@@ -35,18 +36,25 @@ class Score:
 
     tree: Program
     grammar: Grammar = field(compare=False, repr=False)
+    schema: Schema = field(compare=False, repr=False)
     program: str
     code: str
     tallies: tuple[Tally, ...]
     charge: Charge
     delta: float
-    declared: bool
-    """Whether the certificate rests on a declared schema."""
     by_class: bool = field(default=False, compare=False)
     """Whether the text states each label's certificate too, as it does under class weights."""
 
+    holdout_bound: float | None = None
+    """For a model on other rows than its own: a bound that holds if it was fixed without them."""
+
     def __str__(self) -> str:
         return score_text(self)
+
+    @property
+    def declared(self) -> bool:
+        """Whether the certificate rests on a declared schema."""
+        return self.schema.declared
 
     @property
     def bits(self) -> int:
@@ -118,8 +126,8 @@ def measure(tree: Program, table: Table, code: Code, delta: float, by_class: boo
     )
     # Only the schema that gave the length can tell whether the length is a valid charge.
     bill = charge(tree, len(codeword), replace(table, schema=code.schema), grammar)
-    text, declared = grammar.format(tree), code.schema.declared
-    return Score(tree, grammar, text, codeword, tallies, bill, delta, declared, by_class)
+    text = grammar.format(tree)
+    return Score(tree, grammar, code.schema, text, codeword, tallies, bill, delta, by_class)
 
 
 def _check_user_primitives(tree: Program, rows: Rows, grammar: Grammar) -> None:

@@ -11,6 +11,9 @@ from mdl.language.program import Program
 from mdl.model.record import Score
 from mdl.search.outcome import Stopped
 
+GIVEN = "given"
+"""The objective of a model that no search chose."""
+
 
 class FrontierPoint(NamedTuple):
     bits: int
@@ -58,7 +61,7 @@ class Result:
     proved_bits: int
     """The frontier is proved exact up to this length."""
     stopped: Stopped | None
-    """None in a model that was saved while its search went on."""
+    """None in a model that was saved while its search went on, or that had no search."""
     seconds: float = 0.0
     rate: float | None = None
     max_bits: int | None = None

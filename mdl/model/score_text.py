@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from mdl.language.lines import branch_lines
+from mdl.language.program import ColumnRef
 from mdl.language.tokens import spell
 from mdl.model.wording import aligned, confidence, counted, percent_up
 
@@ -36,12 +37,18 @@ def program_lines(score: "Score") -> list[str]:
 
 def score_lines(score: "Score") -> list[str]:
     sure = f"with {confidence(score.delta)}"
+    commonest = max(row.total() for row in score.confusion.values())
     lines = [
+        f"Target {spell(ColumnRef(score.schema.target))}: its commonest label alone gets "
+        f"{1 - commonest / score.rows:.1%} wrong",
         f"{counted(score.bits, 'bit')}, {score.errors:,} of {counted(score.rows, 'row')} wrong "
         f"({score.errors / score.rows:.1%})",
         f"Error on new rows: at most {percent_up(score.certificate)}, {sure} "
         f"({'declared' if score.declared else 'inferred'} schema)",
     ]
+    if score.holdout_bound is not None:
+        bound = percent_up(score.holdout_bound)
+        lines.append(f"If the model was fixed without these rows: at most {bound}, {sure}")
     if score.by_class:
         certificates = score.class_certificates
         lines.append(f"Error within each label, all {sure}:")

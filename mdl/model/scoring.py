@@ -1,9 +1,11 @@
 """Scoring a model, or a program that a person wrote, on any rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mdl.bounds import binomial_upper
 from mdl.bounds.checks import DELTA, check_delta
 from mdl.coding.code import Code
 from mdl.data.schema import Schema
@@ -11,9 +13,12 @@ from mdl.data.sources import check_kinds, read_columns, read_table
 from mdl.data.table import Table
 from mdl.errors import MdlError
 from mdl.language.grammar import Grammar
+from mdl.model.atomic import check_writable
 from mdl.model.model import Model
 from mdl.model.primitives_file import Primitives
 from mdl.model.record import Score, measure
+from mdl.model.result import GIVEN, FrontierPoint, Pick
+from mdl.model.row_hashes import RowHashes
 from mdl.model.sources import ProgramSource, resolve
 from mdl.model.widening import widen
 
@@ -29,11 +34,12 @@ def score(
     grammar: Grammar | str | Path | None = None,
     primitives: Primitives = None,
     delta: float | None = None,
+    output: str | Path | None = None,
 ) -> Score:
     """The errors, length and certificate of a model or a program, or of the one in a file.
 
     A model brings its grammar, schema and delta. The certificate holds for all programs at once,
-    so the rows may be the model's own or others.
+    so the rows may be the model's own or others. `output` saves the program as a model.
     """
     language, tree, model = resolve(program, grammar, primitives)
     if tree is None:
@@ -41,13 +47,38 @@ def score(
     if delta is None:
         delta = model.delta if model else DELTA
     check_delta(delta)
+    if output is not None:
+        check_writable(output, [program, X, schema, grammar, primitives])
     if model is None:
         table = read_table(X, y, target=target, ignore=ignore, schema=schema)
-        return measure(tree, table, Code(language, widen(table.schema, tree, language)), delta)
-    if schema is not None or grammar is not None:
+        record = measure(tree, table, Code(language, widen(table.schema, tree, language)), delta)
+    elif schema is None and grammar is None:
+        table = table_for(model, X, y, target, ignore)
+        record = measure(tree, table, Code(language, model.schema), delta, model.training.by_class)
+        if record.tallies != model.training.tallies:
+            bound = binomial_upper(record.errors, record.rows, delta)
+            record = replace(record, holdout_bound=bound)
+    else:
         raise MdlError("a model brings its own schema and grammar; leave out those options")
-    table = table_for(model, X, y, target, ignore)
-    return measure(tree, table, Code(language, model.schema), delta, model.training.by_class)
+    if output is not None:
+        _as_model(record, table, model.label_values if model else table.label_values).save(output)
+    return record
+
+
+def _as_model(record: Score, table: Table, label_values: Mapping[str, Any]) -> Model:
+    """A model with no search behind it, and so with no claim but its certificate."""
+    share = record.errors / record.rows
+    return Model(
+        grammar=record.grammar,
+        schema=record.schema,
+        objective=GIVEN,
+        picks={GIVEN: Pick(record, share, optimal=False, lower_bound=0.0)},
+        frontier=(FrontierPoint(record.bits, record.errors, record.program, share),),
+        proved_bits=0,
+        stopped=None,
+        fingerprint=RowHashes(table).fingerprint(),
+        label_values=label_values,
+    )
 
 
 def table_for(

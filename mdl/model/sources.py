@@ -12,6 +12,7 @@ from mdl.language.grammar import Functions, Grammar
 from mdl.language.program import Program
 from mdl.model.model import Model, load
 from mdl.model.primitives_file import Primitives, functions_of
+from mdl.model.storage import refuse_table
 
 ProgramSource: TypeAlias = Model | Program | str | Path
 
@@ -58,6 +59,7 @@ def _read(source: str | Path, functions: Functions) -> Model | str:
     # Every program holds a quoted label, so a single bare word was meant as a file's name.
     if isinstance(source, str) and not os.path.exists(source) and re.search(r'["\s]|^$', source):
         return source
+    refuse_table(source)
     try:
         text = Path(source).read_text(encoding="utf-8-sig")
     except FileNotFoundError:

@@ -20,6 +20,7 @@ from mdl.model.result import FrontierPoint, Pick, Result
 
 FORMAT = "mdl-model"
 VERSION = 1
+_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xls", ".xlsx")
 _PLAIN_FIELDS = (
     *("objective", "proved_bits", "stopped", "rate", "max_bits", "max_depth"),
     *("class_weights", "fingerprint"),
@@ -76,13 +77,20 @@ def _checksum(content: Mapping[str, Any]) -> str:
     return hashlib.sha256(canonical.encode()).hexdigest()
 
 
+def refuse_table(path: str | Path) -> None:
+    if str(path).lower().removesuffix(".gz").endswith(_TABLE_SUFFIXES):
+        raise ModelError(f"{str(path)!r} is a table; the model or the program comes before it")
+
+
 def read_fields(path: str | Path, primitives: Functions) -> dict[str, Any]:
     """The fields of the `Result` in a file."""
+    refuse_table(path)
     where = f"the model {str(path)!r}"
     try:
         content = json.loads(Path(path).read_bytes())
     except OSError as error:
-        raise ModelError(f"cannot read {where}: {error.strerror}") from None
+        hint = "; `mdl score PROGRAM DATA --output FILE` makes a model" * ('"' in str(path))
+        raise ModelError(f"cannot read {where}: {error.strerror}{hint}") from None
     except (ValueError, RecursionError):
         raise ModelError(f"{where} is damaged or is no model file: it is not valid JSON") from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
@@ -116,9 +124,9 @@ def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]
         if code.encode(tree).to01() != codeword:
             raise ValueError("a program does not match its codeword")
         tallies = tuple(Tally(*tally) for tally in entry["tallies"])
-        bill, declared = Charge(**entry["charge"]), code.schema.declared
+        bill = Charge(**entry["charge"])
         delta, by_class = content["delta"], content["class_weights"] is not None
-        score = Score(tree, grammar, text, codeword, tallies, bill, delta, declared, by_class)
+        score = Score(tree, grammar, code.schema, text, codeword, tallies, bill, delta, by_class)
         return Pick(score, float(entry["value"]), entry["optimal"], float(entry["lower_bound"]))
 
     picks = {name: pick(entry) for name, entry in content["picks"].items()}

@@ -1,9 +1,9 @@
 """A result in words, for the terminal and for notebooks."""
 
-from decimal import ROUND_FLOOR, Context
+from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from html import escape
 
-from mdl.model.result import FrontierPoint, Result
+from mdl.model.result import GIVEN, FrontierPoint, Result
 from mdl.model.score_text import program_lines, score_lines
 from mdl.model.wording import aligned, counted
 from mdl.search.objectives import OBJECTIVES
@@ -11,7 +11,7 @@ from mdl.search.objectives import OBJECTIVES
 _FRONTIER_LINES = 14
 WHY_STOPPED = {
     "proved": "the search ended",
-    "effort": "the search spent its effort",
+    "effort": "the search did its set amount of work",
     "time": "the search ran out of time",
     "memory": "the search ran out of memory",
     "interrupt": "the search was interrupted",
@@ -25,7 +25,7 @@ def as_text(result: Result) -> str:
         _statements(result),
         aligned(_frontier_table(result), ">" * (3 if result.class_weights else 2)),
     ]
-    return "\n\n".join("\n".join(lines) for lines in parts)
+    return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
 def as_html(result: Result) -> str:
@@ -40,45 +40,49 @@ def as_html(result: Result) -> str:
 
 
 def _statements(result: Result) -> list[str]:
-    return [*score_lines(result.training), _proof(result), _frontier_proof(result)]
+    proofs = [] if result.objective == GIVEN else [_proof(result), _frontier_proof(result)]
+    return [*score_lines(result.training), *proofs]
 
 
-def _rivals(result: Result) -> str:
-    capped = result.max_bits is not None or result.max_depth is not None
-    return "program within the caps" if capped else "program"
+def within_caps(max_bits: int | None, max_depth: int | None) -> str:
+    return " within the caps" * (max_bits is not None or max_depth is not None)
 
 
 def _errors(result: Result) -> str:
     return "weighted errors" if result.class_weights else "errors"
 
 
+def _figure(value: float, rounding: str) -> str:
+    return f"{Context(prec=5, rounding=rounding).create_decimal(repr(value)).normalize():,f}"
+
+
 def _proof(result: Result) -> str:
-    rivals, name = _rivals(result), result.objective
+    rivals, name = "program" + within_caps(result.max_bits, result.max_depth), result.objective
     if result.optimal:
         if name == "consistent":
             return f"Proved shortest: every shorter {rivals} makes an error"
         if name == "linear" and result.rate == 0:
             return f"Proved optimal in errors: no {rivals} makes fewer {_errors(result)}"
-        return f"Proved optimal: no {rivals} has a lower {name} value than {result.value:.5g}"
-    why = WHY_STOPPED[result.stopped]
-    floor = Context(prec=5, rounding=ROUND_FLOOR).create_decimal(repr(result.lower_bound))
-    least = f"{floor.normalize():f}"
+        value = _figure(result.value, ROUND_FLOOR)
+        return f"Proved optimal: no {rivals} has a lower {name} value than {value}"
+    why, least = WHY_STOPPED[result.stopped], _figure(result.lower_bound, ROUND_FLOOR)
     if name == "consistent":
         return f"No proof that none is shorter: {why}; it takes at least {least} bits"
-    return f"No proof that this is best: {why} at a {name} value of {result.value:.5g}" + (
-        f"; none is below {least}" if floor > 0 else ""
-    )
+    value = _figure(result.value, ROUND_HALF_EVEN)
+    floor = f"; the best is at least {least}" * (result.lower_bound > 0)
+    return f"No proof that this is best: {why} (its {name} value is {value}{floor})"
 
 
 def _frontier_proof(result: Result) -> str:
     proved, last = result.proved_bits, result.frontier[-1]
     hidden = set(result.frontier) - set(_thinned(result))
-    source = "the full frontier" if any(point.bits <= proved for point in hidden) else "the table"
+    source = "the full frontier" if any(p.bits <= proved for p in hidden) else "the frontier below"
     complete = (not last.errors and last.bits <= proved) or (
         result.max_bits is not None and result.max_bits <= proved
     )
-    reach = "" if complete else f" of up to {counted(proved, 'bit')}"
-    return f"No {_rivals(result)}{reach} makes fewer {_errors(result)} than {source} shows" + (
+    rivals = "program" if complete else f"program of up to {counted(proved, 'bit')}"
+    rivals += within_caps(result.max_bits, result.max_depth)
+    return f"No {rivals} makes fewer {_errors(result)} than {source} shows" + (
         "" if complete else "; longer ones were not all tried"
     )
 
@@ -94,12 +98,14 @@ def _thinned(result: Result) -> list[FrontierPoint]:
 
 
 def _frontier_table(result: Result) -> list[list[str]]:
+    if result.objective == GIVEN:
+        return []
     bits, shown = {name: pick.bits for name, pick in result.picks.items()}, _thinned(result)
     thinning = f"  ({len(shown)} of {len(result.frontier)} points)"
     table = [["bits", "wrong", "weighted", "chosen by" + thinning * (shown != [*result.frontier])]]
     for point in shown:
         names = ", ".join(name for name in OBJECTIVES if bits.get(name) == point.bits)
-        mark = "  <" * (point.bits == result.bits)
+        mark = "  < shown above" * (point.bits == result.bits)
         table.append([str(point.bits), str(point.errors), f"{point.weighted_error:.1%}"])
         table[-1].append(names + mark)
     return table if result.class_weights else [[*row[:2], row[3]] for row in table]

@@ -28,7 +28,7 @@ def widen(schema: Schema, program: Program, grammar: Grammar) -> Schema:
         if isinstance(value, Label):
             if value.text not in labels:
                 labels.add(value.text)
-                hint = suggestion(value.text, schema.labels) or "."
+                hint = suggestion(value.text, schema.labels, spell) or "."
                 notices.append(f"No row has the label {spell(value)}{hint}")
         elif name is not None:
             for member in value if isinstance(value, tuple) else [value]:
@@ -77,5 +77,5 @@ def _notice(column: Column, terminal: str, value: Argument) -> str:
         return f"No row has a missing {column.name!r}."
     if isinstance(value, str) and column.kind == "text" and not column.categories:
         return f"The values of {column.name!r} were widened to take in {spell(value)}."
-    hint = suggestion(value, column.categories) if isinstance(value, str) else ""
+    hint = suggestion(value, column.categories, spell) if isinstance(value, str) else ""
     return f"No row has {spell(value)} in {column.name!r}{hint or '.'}"

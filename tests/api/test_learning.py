@@ -190,3 +190,29 @@ def test_options_that_would_be_ignored_are_refused(penguins, corpora):
         mdl.learn(penguins, ignore=["year"])
     with pytest.raises(DataError, match="own labels"):
         mdl.learn(corpora / "iris.csv", [1, 2])
+
+
+def test_a_rare_label_that_is_mostly_missed_points_to_class_weights(caplog):
+    x = [0] * 900 + [1] * 30
+    mdl.learn({"x": x}, ["common"] * 860 + ["rare"] * 70, **QUICK)
+    assert "misses most rows of 'rare'" in caplog.text
+
+
+def test_a_continuous_target_is_not_pointed_to_class_weights(caplog):
+    mdl.learn({"x": [0, 1] * 20}, np.arange(40) / 7, **QUICK)
+    assert "looks continuous" in caplog.text
+    assert "class-weight" not in caplog.text
+
+
+def test_a_program_that_uses_an_identifier_is_warned_of(steps, caplog):
+    X, y = steps
+    mdl.learn(X | {"same": y}, y, **QUICK)
+    assert "The program uses" not in caplog.text
+    mdl.learn(X, y, **QUICK)
+    assert "The program uses 'x', which looks like an identifier" in caplog.text
+
+
+def test_progress_ends_with_the_result(steps):
+    seen = []
+    model = mdl.shortest(*steps, progress=seen.append, **QUICK)
+    assert (seen[-1].bits, seen[-1].errors) == (model.bits, 0)

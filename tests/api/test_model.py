@@ -7,7 +7,8 @@ import pytest
 
 import mdl
 from mdl.data.sources import read_table
-from mdl.language.lines import Line, branch_lines
+from mdl.language.evaluate import route
+from mdl.language.lines import Line, branch_lines, branch_rules
 from mdl.model.result import FrontierPoint, Pick
 from mdl.model.wording import percent_up
 
@@ -58,7 +59,7 @@ def test_layout_follows_a_grammars_own_keywords():
 
 def test_claims_appear_only_when_proved(model):
     assert "No proof that this is best: the search ran out of time" in str(model)
-    assert "none is below 12.345\n" in str(model)
+    assert "the best is at least 12.345)\n" in str(model)
     assert "of up to 9 bits" in str(model)
     assert not re.search("optimal|shortest", str(model))
     proved = {"two-part": replace(model.picks["two-part"], optimal=True)}
@@ -80,7 +81,7 @@ def test_a_long_frontier_is_thinned_around_its_picks(model):
     text = str(replace(model, frontier=(*model.frontier, *longer), proved_bits=200))
     table = text.split("\n\n")[-1].splitlines()
     assert len(table) == 15
-    assert table[2].split() == [str(model.bits), "5", "two-part", "<"]
+    assert table[2].split() == [str(model.bits), "5", "two-part", "<", "shown", "above"]
     assert "14 of 301 points" in table[0]
     assert "than the full frontier shows" in text
 
@@ -120,3 +121,17 @@ def test_choosing_what_is_not_there(model):
         model.choose("consistent")
     with pytest.raises(mdl.MdlError, match="did you mean 'two-part'"):
         model.choose("twopart")
+
+
+def test_each_branch_rule_holds_on_exactly_its_rows():
+    table, grammar = read_table({"x": range(40)}, ["a", "b"] * 20), mdl.Grammar.load("classifier")
+    tree = grammar.parse('if x > 30 or x <= 3 then if x > 20 then "a" else "b" else "a"')
+    rules = branch_rules(tree, grammar)
+    assert rules[1] == 'if (x > 30 or x <= 3) and not (x > 20) then "b"'
+    for branch, rule in enumerate(rules):
+        fires = route(grammar.parse(rule + ' else "a"'), table.rows, grammar) == 0
+        assert fires.tolist() == (route(tree, table.rows, grammar) == branch).tolist()
+
+
+def test_the_summary_names_the_target_and_the_baseline(model):
+    assert "Target label: its commonest label alone gets 50.0% wrong" in str(model)

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -47,7 +48,7 @@ def test_a_model_on_rows_with_unseen_labels(steps):
 @pytest.mark.parametrize(
     ("test", "notice"),
     [
-        ('island == "Bisco"', "did you mean 'Biscoe'?"),
+        ('island == "Bisco"', 'did you mean "Biscoe"?'),
         ('island in {"Mars", "Venus"}', '"Mars"'),
         ("year == 1999", "No row has 1999 in 'year'"),
         ("year is missing", "missing 'year'"),
@@ -102,3 +103,50 @@ def test_a_table_made_in_memory_keeps_its_labels_type_and_tells_its_guesses(capl
     assert caplog.text.count("'?' read as missing") == 1
     assert model.predict({"x": ["nine", 9]}).dtype.kind == "i"
     assert "'nine' is not a number" in caplog.text
+
+
+def test_a_persons_rule_becomes_a_model_that_claims_no_proof(steps, tmp_path):
+    record = mdl.score('if x > 24 then "1" else "0"', *steps, output=tmp_path / "rule.json")
+    model = mdl.load(tmp_path / "rule.json")
+    assert (model.errors, model.certificate, model.optimal) == (5, record.certificate, False)
+    assert model.predict({"x": [24, 25]}).tolist() == [0, 1]
+    assert "> 24" in mdl.export.export(model, "sql")
+    for text in (str(model), model._repr_html_(), mdl.export.report(model, *steps)):
+        assert not re.search("[Pp]roof|Proved|proved exact|Frontier", text)
+    assert mdl.shortest(*steps, start=model, effort=0.02).errors == 0
+
+
+def test_only_other_rows_get_a_holdout_bound(steps):
+    model = mdl.shortest(*steps, effort=0.02)
+    assert mdl.score(model, *steps).holdout_bound is None
+    record = mdl.score(model, {"x": [0] * 50 + [39] * 50}, [0] * 50 + [1] * 50)
+    assert record.holdout_bound == pytest.approx(1 - 0.05 ** (1 / 100))
+    assert "fixed without these rows: at most 3.0%" in str(record)
+
+
+@pytest.mark.parametrize(("learned", "scored"), [(int, float), (float, int)])
+def test_a_whole_label_matches_with_or_without_its_point(steps, caplog, learned, scored):
+    X, y = steps
+    model = mdl.shortest(X, [*map(learned, y)], effort=0.02)
+    assert mdl.score(model, X, [*map(scored, y)]).errors == 0
+    assert "the equal number" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "cure"),
+    [
+        ('if sex = "male" then "Adelie" else "Gentoo"', "write =="),
+        ('if sex <> "male" then "Adelie" else "Gentoo"', "write !="),
+        ("if sex == 'male' then 'Adelie' else 'Gentoo'", "double quotes"),
+        ('if sex in ("male", "female") then "Adelie" else "Gentoo"', "braces"),
+        ('if year > "2008-01-01" then "Adelie" else "Gentoo"', "no quotes"),
+        ('if year > 2008 AND year > 1 then "Adelie" else "Gentoo"', "lower case"),
+        ('if year > 2008 && year > 1 then "Adelie" else "Gentoo"', "write `and`"),
+        ('if month(year) > 2 then "Adelie" else "Gentoo"', "no function 'month'"),
+        ("if year > 2008 then Adelie else Gentoo", "a label goes in double quotes"),
+        ('if bill_length_mm == 40 then "Adelie" else "Gentoo"', "with decimals"),
+    ],
+)
+def test_the_usual_slips_are_told_their_cure(penguins, text, cure):
+    with pytest.raises(ProgramError, match=cure):
+        mdl.score(text, penguins)

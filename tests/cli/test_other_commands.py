@@ -59,7 +59,7 @@ def test_encode_accounts_for_every_bit(mdl):
 def test_encode_widens_with_a_notice(mdl):
     result = mdl("encode", '"Adele"', "penguins.csv")
     assert result.status == 0
-    assert "did you mean 'Adelie'?" in result.err
+    assert 'did you mean "Adelie"?' in result.err
 
 
 def test_kraft_counts_what_enumerate_lists(mdl):
@@ -150,3 +150,24 @@ def test_bad_input_gets_one_message_and_changes_no_file(mdl, model, command, mes
     assert result.err.count("Error: ") == 1 + ("ZeroDivision" in message)
     assert "Traceback" not in result.err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cure"),
+    [
+        (["score", "steps.csv", "model.json"], "comes before it"),
+        (["predict", "steps.csv", "model.json"], "comes before it"),
+        (["export", 'if x > 1 then "high" else "low"', "--to", "sql"], "--output FILE"),
+        (["learn", "penguins.csv", "--ignore", "sex,year"], "repeat the option"),
+        (["score", "model.json", "steps.csv", "--output", "model.json"], "an input"),
+    ],
+)
+def test_slips_are_told_their_cure(mdl, model, arguments, cure):
+    run = mdl(*arguments)
+    assert (run.status, run.out) == (2, "")
+    assert cure in run.err
+
+
+def test_sqlite_is_told_the_types_that_it_needs(mdl, model):
+    assert "'x': the SQL needs INTEGER or REAL" in mdl("export", model, "--to", "sql").err
+    assert not mdl("export", model, "--to", "sql", "--dialect", "duckdb").err

@@ -82,11 +82,11 @@ leaf: LABEL -> label""")
     ("condition", "message"),
     [
         ('color == "red"', "did you mean 'colour'"),
-        ('colour == "reed"', "did you mean 'red'"),
+        ('colour == "reed"', 'did you mean "red"'),
         ("colour > 3", "'colour' is a category"),
         ("colour is missing", "never missing"),
         ('colour in {"red"}', "two or more"),
-        ('size == "big" then "yess" else if size == "big"', "did you mean 'yes'"),
+        ('size == "big" then "yess" else if size == "big"', 'did you mean "yes"'),
     ],
 )
 def test_a_program_that_does_not_fit_the_schema_is_explained(condition: str, message: str) -> None:

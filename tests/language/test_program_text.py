@@ -70,7 +70,12 @@ def test_any_name_is_printed_safely_and_read_back(name: str, text: str) -> None:
     ("text", "start", "line", "caret"),
     [
         ('if x > 1 than "p"', "syntax error on line 1", 'if x > 1 than "p"', 9),
-        ("if x > 1\n  then p", "syntax error on line 2; expected 'if' or label", "  then p", 7),
+        (
+            "if x > 1\n  then p",
+            "syntax error on line 2; a label goes in double quotes",
+            "  then p",
+            7,
+        ),
         ('if x > 1 then "p" ', "the program ends too early", 'if x > 1 then "p" ', 17),
         ("if x \x1b 1", "syntax error", "if x   1", 5),
         (stump("x > 1 order > 2"), "syntax error", 'if x > 1 order > 2 then "p" else "q"', 9),

@@ -151,5 +151,5 @@ def test_the_mixture_refuses(options, cause):
 def test_labels_are_given_once():
     X, y = parity(20)
     for arguments in [(X,), (read_table(X, y), y)]:
-        with pytest.raises(MdlError, match="no labels|read already"):
+        with pytest.raises(MdlError, match=r"no labels|read already"):
             srm.depth(*arguments)
