@@ -15,9 +15,9 @@ from mdl.errors import InvalidCodeword
 class Reader:
     """A position in a bit string."""
 
-    def __init__(self, bits: bitarray, position: int = 0) -> None:
+    def __init__(self, bits: bitarray) -> None:
         self.bits = bits
-        self.position = position
+        self.position = 0
 
     def number(self, width: int) -> int:
         if self.position + width > len(self.bits):

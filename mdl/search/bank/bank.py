@@ -1,28 +1,25 @@
 """Bottom-up enumeration by length: the one part of a proof that knows a grammar's operators."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from decimal import Decimal
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from mdl.coding.decimals import DecimalCode
-from mdl.coding.sorts import Columns, Option, Sort, Terminal
-from mdl.coding.thresholds import ThresholdCode
+from mdl.coding.sorts import Option, Sort
 from mdl.data.table import Words
 from mdl.language.evaluate import evaluate
-from mdl.language.program import Argument, Program, column_of
+from mdl.language.program import Argument, Program
+from mdl.search.bank.cuts import Cuts, has_cheaper_mirror
 from mdl.search.bank.horizon import Horizons
 from mdl.search.bank.shelf import Batch, Conditions, Shelf, Values
-from mdl.search.bank.store import Store
+from mdl.search.bank.store import BATCH_WORDS, Store, chunks
 from mdl.search.budget import Steps
-from mdl.search.jit import Ints
-from mdl.search.ladder import CUTS, ColumnLadders, Ladder
+from mdl.search.ladder import ColumnLadders
 from mdl.search.layout import pack
 from mdl.search.task import Task
 
-_BATCH_WORDS = 1 << 18
 _BATCH_PAIRS = 1 << 17
 _ENTRY_OVERHEAD = 60
 _MAX_ENTRIES = 1 << 30
@@ -44,7 +41,7 @@ class Bank:
     ) -> None:
         self._task = task
         self._code = task.code
-        self._ladders = ladders
+        self._cuts = Cuts(task, ladders)
         self._memory = memory
         self._entry_bytes = 8 * task.layout.words + _ENTRY_OVERHEAD
         self._row_work = task.layout.rows.count
@@ -133,7 +130,7 @@ class Bank:
 
     def _offer_plainly(self, shelf: Conditions, option: Option, bits: int) -> Iterator[int]:
         applications = self._applications(option, (), (), bits)
-        size = max(1, min(256, _BATCH_WORDS // self._row_work))
+        size = max(1, min(256, BATCH_WORDS // self._row_work))
         while chunk := list(islice(applications, size)):
             kept: dict[int, Program] = {}
             batch = shelf.open_batch(Batch(lambda place, _, kept=kept: kept[place]))  # type: ignore[misc]
@@ -194,10 +191,10 @@ class Bank:
                 for spent in left.lengths
                 if 0 <= bits - spent <= right.built and not (commutes and 2 * spent > bits)
             ]
-        size = max(1, min(_BATCH_PAIRS, _BATCH_WORDS // words))
+        size = max(1, min(_BATCH_PAIRS, BATCH_WORDS // words))
         for firsts, seconds in pairs:
-            for across in _chunks(seconds, size):
-                for down in _chunks(firsts, size // len(across)):
+            for across in chunks(seconds, size):
+                for down in chunks(firsts, size // len(across)):
                     if len(shelf).bit_length() > self._task.layout.distinct:
                         return  # Every set of rows is here.
                     others = across
@@ -208,74 +205,12 @@ class Bank:
                     yield 10_000 + len(down) * len(others) * (40 + 5 * words)
 
     def _offer_cuts(self, shelf: Conditions, option: Option, bits: int) -> Iterator[int]:
-        """Thresholds are far too many to try one by one, so only each gap's cheapest is."""
-        operand, threshold = option.slots
-        assert isinstance(threshold, Terminal)
-        strict, is_mirrored = CUTS[option.op].strict, self._has_cheaper_mirror(shelf, option)
-        most = bits - self._code.least(threshold)
-        for spent in range(most + 1):
-            for arg, values in self._fillers(option, (), spent):
-                column, rest = (
-                    column_of(arg) if isinstance(operand, Columns) else None,
-                    bits - spent,
-                )
-                if column is not None:
-                    ladder, work = self._ladders.get(column, strict, rest)
-                else:
-                    code = self._code.constants(threshold, None)
-                    assert isinstance(code, ThresholdCode | DecimalCode)
-                    ladder, work = Ladder(values, code, strict, rest), 100_000 + 30 * len(values)
-                is_redundant = is_mirrored and len(ladder.order) == len(values)
-                if rest in ladder.lengths and not is_redundant:
-                    work += 30_000 + 2 * len(values)
-                    yield from self._add_cuts(shelf, option, arg, column, ladder, rest)
-                yield work + 3000
-
-    def _has_cheaper_mirror(self, shelf: Conditions, option: Option) -> bool:
-        """Whether, where no cell is missing, the shelf has these cuts' complements already."""
-        upward, strict = CUTS[option.op]
-        for sort, options in self.options.items():
-            if self.shelves[sort] is shelf and sort in self._mirrored:
-                return any(
-                    self._horizons.is_cut(other)
-                    and (CUTS[other.op], other.slots) == ((not upward, strict), option.slots)
-                    and (other.bits, place) < (option.bits, options.index(option))
-                    for place, other in enumerate(options)
-                )
-        return False
-
-    def _add_cuts(
-        self,
-        shelf: Conditions,
-        option: Option,
-        operand: Argument,
-        column: str | None,
-        ladder: Ladder,
-        bits: int,
-    ) -> Iterator[int]:
-        upward, words = CUTS[option.op].upward, self._task.layout.words
-        cuts = np.flatnonzero(ladder.bits == bits)
-        places = -ladder.below[cuts] if upward else ladder.below[cuts]
-        is_date = column is not None and self._code.schema.column(column).kind == "date"
-        threshold_at = _by_place(places, ladder.thresholds(cuts, is_date))
-        batch = shelf.open_batch(
-            Batch(
-                lambda place, _: Program(option.op, (operand, threshold_at(place))),
-                None if column is None else (option, column),
-            )
-        )
-        for some in _chunks(range(len(cuts)), max(64, _BATCH_WORDS // words)):
-            part = slice(some.start, some.stop)
-            shelf.store.add(batch, ladder.sets(cuts[part], upward), places[part])
-            yield len(some) * (100 + 8 * words)
-
-
-def _by_place(places: Ints, threshold: Callable[[int], Argument]) -> Callable[[int], Argument]:
-    return lambda place: threshold(int(np.flatnonzero(places == place)[0]))
-
-
-def _chunks(entries: range, size: int) -> Iterator[range]:
-    return (entries[start : start + size] for start in range(0, len(entries), size))
+        sorts = [sort for sort in self._mirrored if self.shelves[sort] is shelf]
+        rivals = [rival for sort in sorts for rival in self.options[sort]]
+        mirrored = has_cheaper_mirror(option, [*filter(self._horizons.is_cut, rivals)])
+        for spent in range(bits - self._code.least(option.slots[1]) + 1):
+            for operand, values in self._fillers(option, (), spent):
+                yield from self._cuts.offer(shelf, option, operand, values, bits - spent, mirrored)
 
 
 def _distinct_matches(code: Any, cells: Any, bits: int) -> Iterator[Argument]:

@@ -1,11 +1,15 @@
 """Packed behaviours without repeats, in the order in which they were first offered."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mdl.search.jit import FULL, ONE, ZERO, Bits, Ints, kernel, step
+
+BATCH_WORDS = 1 << 18
+"""About the most to offer at once, so that a search can pause in between."""
 
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _HALF = np.uint64(32)
@@ -63,6 +67,10 @@ class Store:
             slots = np.zeros(2 << (self.size + more).bit_length(), dtype=np.uint64)
             _rehash(self._arrays.slots, slots)
             self._arrays = self._arrays._replace(slots=slots)
+
+
+def chunks(entries: range, size: int) -> Iterator[range]:
+    return (entries[start : start + size] for start in range(0, len(entries), size))
 
 
 @step

@@ -96,7 +96,7 @@ class Engine:
         except IndexError:
             space = _workspace(self.plan)
         space.rows[0], space.meter[0] = query.rows, (0, work, GOING, 0, newsworthy)
-        solve(self.plan, space, shared, 0, 0, *query[1:])
+        solve(self.plan, space, shared, 0, *query[1:])
         root, meter = space.nodes[0], space.meter[0]
         score = query.upper if root["choice"] == BORROWED else root["best"]
         fields = meter["state"], meter["work"], score, *root[["choice", "then_cap", "reach"]]

@@ -2,16 +2,8 @@
 
 import numpy as np
 
-from mdl.search.exact.arrays import (
-    ELSE_EXACT,
-    INFINITE,
-    THEN_EXACT,
-    Plan,
-    Record,
-    Workspace,
-    price,
-    push,
-)
+from mdl.search.exact.agenda import push
+from mdl.search.exact.arrays import ELSE_EXACT, INFINITE, THEN_EXACT, Plan, Record, Workspace, price
 from mdl.search.exact.pruning import cannot_win, floor_at
 from mdl.search.exact.stumps import note
 from mdl.search.jit import ZERO, Bits, Ints, common, squeeze, squeezed_width, step, weigh
@@ -136,10 +128,8 @@ def look_ahead(plan: Plan, space: Workspace, node: Record, rows: Bits, halt: Int
             return
         weight, most, other_weight, other_most = 0, 0, 0, 0
         for label in range(len(space.totals)):
-            inside, outside = (
-                space.counts[label, outer],
-                space.totals[label] - space.counts[label, outer],
-            )
+            inside = space.counts[label, outer]
+            outside = space.totals[label] - inside
             weight, most = weight + inside, max(most, inside)
             other_weight, other_most = other_weight + outside, max(other_most, outside)
         then_best = plan.unit * (weight - most) + price(plan, then.label_bits)

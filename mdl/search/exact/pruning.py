@@ -47,3 +47,9 @@ def cannot_win(node: Record, cost: int, then_bound: int, else_bound: int) -> boo
 def bound_between(plan: Plan, outer: int, own: int) -> int:
     """More rows never score less, so a cut's branch bounds that of each cut that gives it more."""
     return max(outer, own) if plan.pruning & LADDERS else outer
+
+
+@step
+def leaves_only_below(plan: Plan, node: Record, branch: Record) -> int:
+    """Below the price of its shortest `if` a branch is a leaf, so its leaves give a quick bound."""
+    return int(min(price(plan, branch.least_forked), node.best))

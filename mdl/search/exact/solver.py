@@ -1,6 +1,7 @@
 """The one branch and bound that every grammar and every proof goes through."""
 
 from mdl.search.exact import memo
+from mdl.search.exact.agenda import pop, push
 from mdl.search.exact.arrays import (
     BELOW_TOP,
     BORROWED,
@@ -18,9 +19,7 @@ from mdl.search.exact.arrays import (
     Shared,
     Workspace,
     bits_of,
-    pop,
     price,
-    push,
 )
 from mdl.search.exact.lookahead import can_look_ahead, look_ahead
 from mdl.search.exact.pruning import (
@@ -31,6 +30,7 @@ from mdl.search.exact.pruning import (
     cannot_win,
     cap_is_idle,
     floor_at,
+    leaves_only_below,
 )
 from mdl.search.exact.stumps import best_cut, best_leaf, note, sift
 from mdl.search.jit import Bits, kernel, step, weigh
@@ -42,33 +42,29 @@ def solve(
     plan: Plan,
     space: Workspace,
     shared: Shared,
-    level: int,
     side: int,
-    rule_index: int,
+    which: int,
     cap: int,
     depth: int,
     upper: int,
 ) -> int:
-    """The lowest score of the rule's programs on `space.rows[side]`, if that is below `upper`.
+    """The lowest score of rule `which` on `space.rows[side]`, if that is below `upper`.
 
     Otherwise a lower bound of at least `upper`. Neither holds once `space.meter` is not GOING.
+    Numba cannot recurse through a step, so every call of `solve` stands here.
     """
-    node, rule, rows, meter = (
-        space.nodes[level],
-        plan.rules[rule_index],
-        space.rows[side],
-        space.meter[0],
-    )
+    level, rows, rule, meter = (side + 1) >> 1, space.rows[side], plan.rules[which], space.meter[0]
+    node = space.nodes[level]
     if cap_is_idle(plan, cap, upper):
         cap = NEVER
-    node.rule, node.cap, node.depth, node.best = rule_index, cap, depth, upper
+    node.rule, node.cap, node.depth, node.best = which, cap, depth, upper
     meter.work += 100 + 3 * len(rows)
     best_leaf(plan, space, node, rows)
     node.doomed = plan.unit * weigh(rows, plan.doomed, plan.weight) if plan.pruning & DOOMED else 0
     if not depth or floor_at(plan, node.doomed, rule.least_forked, cap) >= node.best:
         return int(node.best)
 
-    first_key, second_key = memo.key_of(rows, rule_index, cap, depth)
+    first_key, second_key = memo.key_of(rows, which, cap, depth)
     if plan.pruning & MEMO:
         known, exact = memo.recall(shared.memo, first_key, second_key)
         if known >= node.best or (exact and level):
@@ -79,66 +75,52 @@ def solve(
     work_before = meter.work
     _draw_up_agenda(plan, space, shared, level, rows)
 
-    then, otherwise = plan.rules[rule.then], plan.rules[rule.otherwise]
+    then, other = rule.then, rule.otherwise
+    then_least, else_least = plan.rules[then].least, plan.rules[other].least
     below, then_side, else_side = depth - (depth < NEVER), 2 * level + 1, 2 * level + 2
     while node.waiting and _may_go_on(space, shared):
         index, then_bound, else_bound, flags = pop(space.agenda, node)
-        condition = plan.conditions[index]
-        bits = rule.fork_bits + condition.bits
+        bits = rule.fork_bits + plan.conditions[index].bits
         cost = price(plan, bits)
         if not level and not _claim(shared, node, index, flags):
             continue
-        if (
-            cannot_win(node, cost, then_bound, else_bound)
-            or bits + then.least + otherwise.least > cap
-        ):
+        if cannot_win(node, cost, then_bound, else_bound) or bits + then_least + else_least > cap:
             continue
         _split(rows, plan.sets[index], space.rows[then_side], space.rows[else_side])
         meter.work += 100 + 3 * len(rows)
-        then_cap, else_cap = _less(cap, bits + otherwise.least), _less(cap, bits + then.least)
+        then_cap, else_cap = _less(cap, bits + else_least), _less(cap, bits + then_least)
 
-        if else_bound == price(plan, otherwise.least) and not flags & ON_LADDER:
-            # Nothing is known yet. Below the price of an `if` only leaves count, which is quick.
+        if else_bound == price(plan, else_least) and not flags & ON_LADDER:
             # A literal 0 would make numba compile a second `solve`, which its cache cannot link.
-            else_bound = solve(
-                plan, space, shared, level + 1, else_side, rule.otherwise, else_cap, min(depth, 0),
-                min(price(plan, otherwise.least_forked), node.best),
-            )  # fmt: skip
+            flat, limit = min(depth, 0), leaves_only_below(plan, node, plan.rules[other])
+            else_bound = solve(plan, space, shared, else_side, other, else_cap, flat, limit)
         if flags & ON_LADDER:
             # Each branch is pursued as far as could still rule out the cuts on its side.
-            then_score = solve(
-                plan, space, shared, level + 1, then_side, rule.then, then_cap, below,
-                node.best - cost - else_bound,
-            )  # fmt: skip
-            else_score = solve(
-                plan, space, shared, level + 1, else_side, rule.otherwise, else_cap, below,
-                node.best - cost - then_bound,
-            )  # fmt: skip
+            limit = node.best - cost - else_bound
+            then_score = solve(plan, space, shared, then_side, then, then_cap, below, limit)
+            limit = node.best - cost - then_bound
+            else_score = solve(plan, space, shared, else_side, other, else_cap, below, limit)
             _push_neighbours(
                 plan, space, node, index, then_bound, else_bound, then_score, else_score
             )
             then_bound, else_bound = then_score, else_score
             flags = THEN_EXACT + ELSE_EXACT if cap == NEVER else 0
         elif not flags & ELSE_EXACT and plan.pruning & MEMO:
-            key = memo.key_of(space.rows[else_side], rule.otherwise, else_cap, below)
+            key = memo.key_of(space.rows[else_side], other, else_cap, below)
             else_bound = max(else_bound, memo.recall(shared.memo, key[0], key[1])[0])
 
         # Under a cap, each length that the first branch gives up is offered to the second.
-        while then_cap >= then.least and not cannot_win(node, cost, then_bound, else_bound):
+        while then_cap >= then_least and not cannot_win(node, cost, then_bound, else_bound):
             then_score, else_score = then_bound, else_bound
             if not flags & THEN_EXACT:
-                then_score = solve(
-                    plan, space, shared, level + 1, then_side, rule.then, then_cap, below,
-                    node.best - cost - else_bound,
-                )  # fmt: skip
+                limit = node.best - cost - else_bound
+                then_score = solve(plan, space, shared, then_side, then, then_cap, below, limit)
             if cannot_win(node, cost, then_score, else_bound) or meter.state != GOING:
                 break
             then_bits = bits_of(plan, then_score)
             if not flags & ELSE_EXACT:
-                else_score = solve(
-                    plan, space, shared, level + 1, else_side, rule.otherwise,
-                    _less(cap, bits + then_bits), below, node.best - cost - then_score,
-                )  # fmt: skip
+                else_cap, limit = _less(cap, bits + then_bits), node.best - cost - then_score
+                else_score = solve(plan, space, shared, else_side, other, else_cap, below, limit)
             if meter.state == GOING:
                 note(node, cost + then_score + else_score, index, then_bits, below)
             then_cap = then_bits - 1 if cap < NEVER else -1
@@ -146,8 +128,7 @@ def solve(
             shared.claimed[index] = UNFINISHED
 
     if level and meter.state == GOING:
-        found = node.best < upper
-        work = meter.work - work_before
+        found, work = node.best < upper, meter.work - work_before
         memo.remember(shared.memo, space, first_key, second_key, node.best, found, work)
     return int(node.best)
 

@@ -68,20 +68,14 @@ def sift(plan: Plan, space: Workspace, node: Record, rows: Bits, source: Ints) -
         count_by_label(plan, rows, passing, inside)
         weight, most, other_weight, other_most = _sides(space.totals, inside)
         errors = plan.unit * (weight - most + other_weight - other_most)
-        note(
-            node,
-            floor_at(plan, errors, rule.fork_bits + bits + labels, node.cap),
-            condition,
-            then.label_bits,
-            0,
-        )
+        stump = floor_at(plan, errors, rule.fork_bits + bits + labels, node.cap)
+        note(node, stump, condition, then.label_bits, 0)
         if floor_at(plan, 0, beside + bits + more, node.cap) >= node.best:
             continue
         gain = most if rule.plain and then.fork_bits == NEVER else weight
         other_gain = other_most if rule.plain and otherwise.fork_bits == NEVER else other_weight
-        if side_cannot_pay(plan, gain, rule.then_saving + bits) or side_cannot_pay(
-            plan, other_gain, rule.else_saving + bits
-        ):
+        then_cannot_pay = side_cannot_pay(plan, gain, rule.then_saving + bits)
+        if then_cannot_pay or side_cannot_pay(plan, other_gain, rule.else_saving + bits):
             continue
         if plan.pruning & TWINS:
             # A slot holds one earlier candidate with these counts; missing a twin is harmless.

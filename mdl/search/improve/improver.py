@@ -139,11 +139,8 @@ class Improver:
             walker.point = now = task.measure(pool.program(result.best, stock.arity))
             gain = inf
             if before and now:
-                gain = (
-                    before.bits
-                    - now.bits
-                    + chain.schedule.last_price * (before.errors - now.errors)
-                )
+                fewer_errors = before.errors - now.errors
+                gain = before.bits - now.bits + chain.schedule.last_price * fewer_errors
             walker.stalls = 0 if gain > 2 else walker.stalls + 1
         found = [record for result in results for record in result.records]
         for bits, errors, tree in sorted(found, key=lambda record: record[:2]):

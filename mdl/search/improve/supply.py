@@ -142,18 +142,12 @@ class Supply:
 
     def _two_valued(self) -> list[int]:
         """One atom for each column that has only one way to be split."""
-        inputs: dict[str, int] = {}
+        task, inputs = self._task, dict[str, int]()
         for atom in self._core:
             for name in self.pool.programs[atom].columns[:1]:
-                column = self._task.code.schema.column(name)
-                is_pair = len(column.categories) == 2 or (
-                    column.whole and column.high == column.low + 1
-                )
-                if (
-                    is_pair
-                    and 0
-                    < self._task.layout.weigh(self.pool.sets[atom])
-                    < self._task.objectives.total
-                ):
+                column = task.code.schema.column(name)
+                two_numbers = column.whole and column.high == column.low + 1
+                splits = 0 < task.layout.weigh(self.pool.sets[atom]) < task.objectives.total
+                if splits and (two_numbers or len(column.categories) == 2):
                     inputs.setdefault(name, atom)
         return [*inputs.values()]

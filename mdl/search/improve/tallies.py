@@ -52,9 +52,8 @@ def invent_tallies(need: Need, pool: Pool, atoms: Ints, ops: list[str]) -> Steps
                 found[voters] = _Tally(voters, _with_voter(levels[parent], sets[atom]))
                 for op in ops if size > 2 else ():
                     errors, k = _best_k(counts[parent, atom], op)
-                    scored = (
-                        errors * need.price * need.totals.sum() / counts[0, 0].sum() + 10 * size
-                    )
+                    on_all_rows = errors * need.totals.sum() / counts[0, 0].sum()
+                    scored = need.price * on_all_rows + 10 * size
                     best[op] = min(best.get(op, (np.inf, 0, ())), (scored, k, voters))
             if len(found) == _BEAM * (4 if size == 1 else 1):
                 break

@@ -56,13 +56,10 @@ def _simpler(task: Task, site: Site) -> Iterator[Program]:
     elif is_built_in and node.op == "one_of" and isinstance(members := node.args[1], tuple):
         for at in range(len(members)):
             rest = members[:at] + members[at + 1 :]
-            yield Program(
-                *(
-                    ("one_of", (node.args[0], rest))
-                    if rest[1:]
-                    else ("equals", (node.args[0], rest[0]))
-                )
-            )
+            if len(rest) > 1:
+                yield Program("one_of", (node.args[0], rest))
+            else:
+                yield Program("equals", (node.args[0], rest[0]))
 
 
 def _with_less_arithmetic(node: Program) -> Iterator[Program]:

@@ -34,15 +34,14 @@ _MANY_ROWS = 50_000
 
 class ValueSearch:
     def __init__(self, task: Task, bank: Bank, tests: list[Option]) -> None:
+        """`tests` are built-in options."""
         self._task = task
         self._code = task.code
         self._bank = bank
-        ops = [*CUTS, *_MATCH_OPS]
-        self._tests = [o for o in tests if o.op in ops and task.code.grammar.is_built_in(o.op)]
-        self._ops = {option.op for option in tests if task.code.grammar.is_built_in(option.op)}
+        self._ops = {option.op for option in tests}
         self._columns: dict[Argument, int] = {}
         computed = []
-        for option in self._tests:
+        for option in (option for option in tests if option.op in (*CUTS, *_MATCH_OPS)):
             operand = option.slots[0]
             if isinstance(operand, Columns) and option.op in CUTS:
                 width = operand.code.longest

@@ -41,9 +41,8 @@ def invent_votes(need: Need, pool: Pool, stock: Stock, op: str, work: int) -> li
         op, (k, tally), wanted = need.hint.op, need.hint.args, need.wanted
         assert isinstance(k, Decimal)
         voters = [pool.find(voter) for voter in voters_of(tally)]
-        start = [atom for atom in voters if atom is not None and atom < len(stock.sets)][
-            :_MAX_VOTERS
-        ]
+        start = [atom for atom in voters if atom is not None and atom < len(stock.sets)]
+        start = start[:_MAX_VOTERS]
         ballots[0, : _FIRST + len(start)] = [len(start), max(1, min(int(k), len(start))), *start]
     wanted = wanted & need.rows
     yes = need.layout.weigh(wanted)
@@ -118,17 +117,10 @@ def _anneal_ballot(
             for place in range(len(best)):
                 best[place] = tried[place]
         worse = new_errors - errors + surcharge * (new_missed - missed)
-        if (
-            new_length - length + price * worse <= heat * noise[draw(random, NOISE_SIZE)]
-            or length >= NEVER
-        ):
-            current, tried, length, errors, missed = (
-                tried,
-                current,
-                new_length,
-                new_errors,
-                new_missed,
-            )
+        rise = new_length - length + price * worse
+        if rise <= heat * noise[draw(random, NOISE_SIZE)] or length >= NEVER:
+            current, tried = tried, current
+            length, errors, missed = new_length, new_errors, new_missed
 
 
 @step
