@@ -24,11 +24,14 @@ _FOLLOWER, _RANGER = 0, 3
 """One chain in four always starts from the best program, and one tries other prices, which fills
 the rest of the frontier. The others go their own way, and start afresh when they stall."""
 
-_RANGER_PRICES = (1.5, 2.5, 0.4)
+_RANGER_PRICES = (1.5, 0.4, 2.5, 0.4)
+"""Times the objective's price. One below 1 is only a ceiling, for work on the short programs."""
 _PRICES = (1.5, 30.0)
 """The least and the most bits for a wrong row. Below the least, no program could grow."""
 _USUAL_ROUND = 25 * MILLISECOND
 _WINDOW = 64
+_SHORT_BITS = 24
+_OVERPAY = 3
 
 
 class Chain(NamedTuple):
@@ -116,15 +119,28 @@ class Improver:
         first_price = price * self._random.uniform(1, 1.7)
         return Schedule(first_price, price, heat, heat / 3, work, _WINDOW, self._task.max_depth)
 
+    def _short_stretch(self, most: float) -> tuple[Point, float]:
+        """A point well short of the leader, and a price at which it is worth improving."""
+        frontier, longest = self._task.frontier, self._leader().bits
+        first = frontier.points[0]
+        halvings = max(2, (longest // _SHORT_BITS).bit_length())
+        bits = longest >> int(self._random.integers(1, halvings))
+        shorter, point, longer = (frontier.within(n) or first for n in (bits // 2, bits, 2 * bits))
+        slope = 1.5 * max(bits, 1) / max(shorter.errors - longer.errors, 1)
+        return point, min(most, _OVERPAY * slope)
+
     def _round(self, number: int, work: int) -> Steps[Stock]:
         task, pool, price = self._task, self._supply.pool, self._price()
         chains = []
         for place, walker in enumerate(self._walkers):
             role = place % CHAINS
-            factor = _RANGER_PRICES[number // 2 % len(_RANGER_PRICES)] if role == _RANGER else 1
-            schedule = self._schedule(price * factor, self._budget.allow(work))
-            seed = int(self._random.integers(1 << 62))
-            chains.append(Chain(self._start(role, walker), schedule, seed))
+            factor = _RANGER_PRICES[number % len(_RANGER_PRICES)] if role == _RANGER else 1
+            own_price, start = price * factor, self._start(role, walker)
+            if factor < 1:
+                point, own_price = self._short_stretch(own_price)
+                start = pool.tree(point.program) or start
+            schedule = self._schedule(own_price, self._budget.allow(work))
+            chains.append(Chain(start, schedule, int(self._random.integers(1 << 62))))
         stock = self._supply.stock([node for chain in chains for node in chain.start if node >= 0])
         yield 2 * MILLISECOND + 300 * len(stock.sets)
         if not len(stock.order):

@@ -10,7 +10,7 @@ from mdl.coding.decimals import ANY_DECIMAL
 from mdl.coding.thresholds import threshold_code
 from mdl.language.chains import VOTE_OPS, vote, voters_of
 from mdl.language.evaluate import evaluate
-from mdl.language.program import Label, Program, column_of
+from mdl.language.program import Argument, Label, Program, column_of
 from mdl.search.formula import Site, replace_at
 from mdl.search.ladder import CUTS, cheapest_cut
 from mdl.search.layout import unpack
@@ -35,7 +35,8 @@ def tidy_once(task: Task, point: Point) -> Point | None:
 
 def _simpler(task: Task, site: Site) -> Iterator[Program]:
     node, is_built_in = site.node, task.code.grammar.is_built_in(site.node.op)
-    if task.formulas.is_atom(node) and not task.code.grammar.user_functions:
+    is_plain = not task.code.grammar.user_functions
+    if task.formulas.is_atom(node) and is_plain:
         yield from _with_less_arithmetic(node)
     if node.op == "if_":
         yield from node.children[1:]
@@ -46,7 +47,8 @@ def _simpler(task: Task, site: Site) -> Iterator[Program]:
         yield from node.children
         yield from (inner for c in node.children if c.op == "not_" for inner in c.children)
     elif is_built_in and node.op in CUTS:
-        yield from _rounder(task, site)
+        for simpler in (node, *(_with_less_arithmetic(node) if is_plain else ())):
+            yield from _cuts_alike(task, site, simpler.args[0])
     elif is_built_in and node.op in VOTE_OPS:
         k, voters = node.args[0], voters_of(node.children[0])
         assert isinstance(k, Decimal)
@@ -65,26 +67,28 @@ def _simpler(task: Task, site: Site) -> Iterator[Program]:
 def _with_less_arithmetic(node: Program) -> Iterator[Program]:
     for at, arg in enumerate(node.args):
         if isinstance(arg, Program):
-            for part in (
-                *(arg.children if arg.op in _ARITHMETIC else ()),
-                *_with_less_arithmetic(arg),
-            ):
+            operands = arg.children if arg.op in _ARITHMETIC else ()
+            for part in (*operands, *_with_less_arithmetic(arg)):
                 yield replace_at(node, (at,), part)
 
 
-def _rounder(task: Task, site: Site) -> Iterator[Program]:
-    """The cheapest threshold that splits the rows on which this one matters as it does."""
-    op, (operand, threshold) = site.node.op, site.node.args
-    name = column_of(operand)
-    values = evaluate(operand, task.layout.rows, task.code.grammar)[unpack(site.matters)]
+def _cuts_alike(task: Task, site: Site, operand: Argument) -> Iterator[Program]:
+    """The cheapest cuts of `operand` that split the rows on which the site matters as it does."""
+    name, op = column_of(operand), site.node.op
+    column = None if name is None else task.code.schema.column(name)
+    code = threshold_code(column) if column else ANY_DECIMAL
+    matters = unpack(site.matters)
+    values = evaluate(operand, task.layout.rows, task.code.grammar)[matters]
     values = np.nextafter(values, np.inf) if CUTS[op].strict else values
-    at = evaluate(threshold, task.layout.rows, task.code.grammar)
-    low, high = values[values <= at].max(initial=-np.inf), values[values > at].min(initial=np.inf)
-    code = ANY_DECIMAL if name is None else threshold_code(task.code.schema.column(name))
-    if cut := cheapest_cut(code, low, high):
-        rounder = date.fromordinal(int(cut[1])) if isinstance(threshold, date) else cut[1]
-        if rounder != threshold:
-            yield Program(op, (operand, rounder))
+    passes, present = unpack(site.behaviour)[matters], ~np.isnan(values)
+    for other, (upward, strict) in CUTS.items():
+        if strict != CUTS[op].strict or other not in task.code.grammar.primitives:
+            continue
+        low = values[present & (passes != upward)].max(initial=-np.inf)
+        high = values[present & (passes == upward)].min(initial=np.inf)
+        if task.code.grammar.is_built_in(other) and (cut := cheapest_cut(code, low, high)):
+            is_date = column is not None and column.kind == "date"
+            yield Program(other, (operand, date.fromordinal(int(cut[1])) if is_date else cut[1]))
 
 
 def flatten(task: Task, program: Program) -> Program:
