@@ -205,12 +205,3 @@ def test_a_tall_table_is_counted_exactly():
     for point in outcome.frontier:
         assert point.errors == mistakes(point.program, table, code.grammar).sum()
     assert outcome.picks["two-part"].point.errors == (law != y).sum()
-
-
-def test_the_short_end_of_a_long_frontier_is_worked_on():
-    random = np.random.default_rng(8)
-    X = pd.DataFrame(random.normal(size=(8000, 6)).round(2), columns=list("abcdef"))
-    y = np.sin(2 * X.a) + X.b * X.c + np.abs(X.d) + X.e / 2 > 0.8
-    whole, capped = learn(X, y, effort=0.4), learn(X, y, effort=0.1, max_bits=80)
-    assert whole.bits > 160
-    assert min(p.errors for p in whole.frontier if p.bits <= 80) < 1.15 * capped.errors

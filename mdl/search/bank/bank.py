@@ -83,7 +83,7 @@ class Bank:
 
     def _conditions(self, either_way: bool) -> Conditions:
         capacity = min(self._memory // self._entry_bytes, _MAX_ENTRIES)
-        return Conditions(Store(self._task.layout.words, capacity, either_way))
+        return Conditions(Store(self._task.layout.real, capacity, either_way))
 
     def _joins(self, option: Option) -> bool:
         tallies = any(isinstance(slot, Sort) and slot.kind == "tally" for slot in option.slots)
@@ -200,8 +200,7 @@ class Bank:
                     others = across
                     if commutes and firsts == seconds:
                         others = range(max(across.start, down.start), across.stop)
-                    sets = left.store.sets, right.store.sets
-                    shelf.store.combine(batch, table, *sets, down, others)
+                    shelf.store.combine(batch, table, left.store, right.store, down, others)
                     yield 10_000 + len(down) * len(others) * (40 + 5 * words)
 
     def _offer_cuts(self, shelf: Conditions, option: Option, bits: int) -> Iterator[int]:

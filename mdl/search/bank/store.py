@@ -1,19 +1,19 @@
 """Packed behaviours without repeats, in the order in which they were first offered."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.search.jit import FULL, ONE, ZERO, Bits, Ints, kernel, step
+from mdl.search.jit import FULL, ONE, ZERO, Bits, Ints, common, kernel, step
 
 BATCH_WORDS = 1 << 18
 """About the most to offer at once, so that a search can pause in between."""
 
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _HALF = np.uint64(32)
-_RECENT_BITS = 18
+_KEY_BITS = 22
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -23,19 +23,27 @@ class _Arrays(NamedTuple):
     slots: Bits
     """A hash table. A slot holds half of a hash and an entry's number plus 1, or else 0."""
     either_way: bool
-    recent: Bits
-    """For sets of one or two words: some that are here, each in the one place that it hashes to."""
+    real: Bits
+    keys: NDArray[np.uint32]
+    """In a table of few rows, each set again, as one number with a bit for each row."""
+    offered: NDArray[np.bool_]
+    """By key, whether a connective has given that set. Of size 1 if there are too many rows."""
+
+
+_Bounds: TypeAlias = tuple[int, int, int, int]
 
 
 class Store:
     """With `either_way`, a set also counts as a repeat of its complement."""
 
-    def __init__(self, words: int, capacity: int, either_way: bool) -> None:
+    def __init__(self, real: Bits, capacity: int, either_way: bool) -> None:
         # The system provides the memory only as it is first written.
-        sets = np.empty((capacity + 1, words), dtype=np.uint64)
+        sets = np.empty((capacity + 1, len(real)), dtype=np.uint64)
         origins = np.empty((capacity + 1, 3), dtype=np.int32)
-        recent = np.zeros((1 << _RECENT_BITS if words <= 2 else 1, words), dtype=np.uint64)
-        self._arrays = _Arrays(sets, origins, np.zeros(256, dtype=np.uint64), either_way, recent)
+        keys, rows = np.zeros(capacity + 1, dtype=np.uint32), int(np.bitwise_count(real).sum())
+        offered = np.zeros(1 << rows if rows <= _KEY_BITS else 1, dtype=bool)
+        slots = np.zeros(256, dtype=np.uint64)
+        self._arrays = _Arrays(sets, origins, slots, either_way, real, keys, offered)
         self._capacity = capacity
         self.size = 0
 
@@ -53,12 +61,14 @@ class Store:
         self.size = _add(self._arrays, self.size, batch, sets, places)
 
     def combine(
-        self, batch: int, table: int, left: Bits, right: Bits, firsts: range, seconds: range
+        self, batch: int, table: int, left: "Store", right: "Store", firsts: range, seconds: range
     ) -> None:
         """Offer the connective with this truth table on every pair from two ranges of entries."""
         self._make_room(len(firsts) * len(seconds))
         bounds = firsts.start, firsts.stop, seconds.start, seconds.stop
-        self.size = _combine(self._arrays, self.size, batch, table, left, right, *bounds)
+        self.size = _combine(
+            self._arrays, self.size, batch, table, left._arrays, right._arrays, bounds
+        )
 
     def _make_room(self, more: int) -> None:
         if self.size + more > self._capacity:
@@ -103,6 +113,12 @@ def _keep_if_new(store: _Arrays, size: int, batch: int, first: int, second: int)
         slot = (slot + ONE) & mask
     slots[slot] = (tag << _HALF) | np.uint64(size + 1)
     store.origins[size, 0], store.origins[size, 1], store.origins[size, 2] = batch, first, second
+    key = ZERO
+    # A word's real rows are its lowest bits.
+    for word in range(len(store.real) if len(store.offered) > 1 else 0):
+        real = store.real[word]
+        key = key << np.uint64(common(real, real)) | sets[size, word] & real
+    store.keys[size] = key
     return size + 1
 
 
@@ -121,27 +137,28 @@ def _combine(
     size: int,
     batch: int,
     table: int,
-    left: Bits,
-    right: Bits,
-    first_start: int,
-    first_stop: int,
-    second_start: int,
-    second_stop: int,
+    left: _Arrays,
+    right: _Arrays,
+    bounds: _Bounds,
 ) -> int:
-    last, recent = left.shape[1] - 1, store.recent
+    first_start, first_stop, second_start, second_stop = bounds
+    offered, keys = store.offered, right.keys[second_start:second_stop]
+    every_row = np.uint64(len(offered) - 1)
     for first in range(first_start, first_stop):
-        low, high = left[first, 0], left[first, last]
-        for second in range(second_start, second_stop):
-            if last < 2:
+        # With one side fixed, a connective is an `and` and then a `xor`.
+        flip = apply_table(table, np.uint64(left.keys[first]), ZERO) & every_row
+        kept = apply_table(table, np.uint64(left.keys[first]), FULL) & every_row ^ flip
+        for place in range(len(keys)):
+            if every_row:
                 # On so few rows nearly every result is a repeat, and this tells it soonest.
-                a = apply_table(table, low, right[second, 0])
-                b = apply_table(table, high, right[second, last])
-                place = (a + (b << _HALF | b >> _HALF)) * _ODD >> np.uint64(64 - _RECENT_BITS)
-                if recent[place, 0] == a and recent[place, last] == b and a | b:
+                key = np.uint64(keys[place]) & kept ^ flip
+                if offered[key]:
                     continue
-                recent[place, 0], recent[place, last] = a, b
-            for word in range(left.shape[1]):
-                store.sets[size, word] = apply_table(table, left[first, word], right[second, word])
+                offered[key] = True
+            second = second_start + place
+            for word in range(store.sets.shape[1]):
+                a, b = left.sets[first, word], right.sets[second, word]
+                store.sets[size, word] = apply_table(table, a, b)
             size = _keep_if_new(store, size, batch, first, second)
     return size
 
