@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "Column",
     "Grammar",
     "MdlError",
     "Model",
@@ -34,7 +35,7 @@ __all__ = [
 if TYPE_CHECKING:
     from mdl import bounds, errors, export, srm
     from mdl.coding.kraft import is_prefix_free, kraft_sum
-    from mdl.data.schema import Schema
+    from mdl.data.schema import Column, Schema
     from mdl.data.sources import read_table
     from mdl.data.table import Table
     from mdl.errors import MdlError, NoConsistentProgram
@@ -52,7 +53,7 @@ else:
     # Each name is imported on first use, so that `import mdl` and `mdl --help` are quick.
     _NAMES_IN = {
         "coding.kraft": ("is_prefix_free", "kraft_sum"),
-        "data.schema": ("Schema",),
+        "data.schema": ("Column", "Schema"),
         "data.sources": ("read_table",),
         "data.table": ("Table",),
         "errors": ("MdlError", "NoConsistentProgram"),

@@ -43,6 +43,8 @@ class ModelError(MdlError):
 class UnsavedModel(MdlError):
     """The search ended, but `output` could not be written. `model` holds the result."""
 
+    model: Any
+
     def __init__(self, message: str, model: Any = None) -> None:
         super().__init__(message)
         self.model = model
@@ -50,6 +52,9 @@ class UnsavedModel(MdlError):
 
 class NoConsistentProgram(MdlError):
     """No program without errors was found, and there is none of up to `proved_bits` bits."""
+
+    stopped: str | None
+    proved_bits: int
 
     def __init__(self, message: str, stopped: str | None = None, proved_bits: int = 0) -> None:
         super().__init__(message)

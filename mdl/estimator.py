@@ -12,6 +12,7 @@ from mdl.data.schema import Schema
 from mdl.errors import DataError
 from mdl.language.grammar import Grammar
 from mdl.learning import learn
+from mdl.model.model import Model
 from mdl.model.primitives_file import Primitives
 from mdl.model.sources import ProgramSource
 from mdl.search.settings import Settings
@@ -33,6 +34,9 @@ class OccamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     X may hold numbers, dates, categories, text and missing cells. After `fit`, `model_` is the
     `mdl.Model`, with the program, its certificate and the frontier.
     """
+
+    model_: Model
+    classes_: NDArray[Any]
 
     def __init__(
         self,

@@ -35,6 +35,9 @@ class Grammar:
     `primitives` maps each alias that is not built in to a numpy function of whole columns.
     """
 
+    source: str
+    name: str
+
     def __init__(self, source: str, primitives: Functions | None = None, name: str = "") -> None:
         self.source = source
         self.name = name

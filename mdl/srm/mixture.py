@@ -23,6 +23,9 @@ class Mixture:
     one number or one per member, fixed in advance. All losses are in bits.
     """
 
+    bits: Floats
+    member_losses: Floats
+
     def __init__(self, bits: ArrayLike, labels: int = 2, noise: ArrayLike = 0.05) -> None:
         self.bits = np.array(bits, dtype=np.float64)
         if self.bits.ndim != 1 or not self.bits.size:

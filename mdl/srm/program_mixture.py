@@ -31,6 +31,14 @@ class ProgramMixture:
     labels. The rows are X and y, or one `Table`.
     """
 
+    programs: list[Classifier]
+    mixture: Mixture
+    """Has the `bits`, `weights` and `regret` of each of `programs`."""
+    labels: NDArray[Any]
+    """The columns of `predict_proba`."""
+    losses: Floats
+    """The log loss in bits on each row, predicted from the rows before it."""
+
     def __init__(
         self,
         X: Any,
@@ -45,16 +53,13 @@ class ProgramMixture:
         codes = table.label_indices()
         bits = _lengths(code, max_bits, min(_MOST_PROGRAMS, _MOST_ANSWERS // len(codes)))
         self.mixture = Mixture(bits, len(labels), noise)
-        """Has the `bits`, `weights` and `regret` of each of `programs`."""
         self.programs = [
             Classifier(tree, self._language) for tree in enumerate_programs(code, bits[-1])
         ]
         self.labels = self._language.labels(labels)
-        """The columns of `predict_proba`."""
-        self.losses: Floats = np.concatenate(
+        self.losses = np.concatenate(
             [self.mixture.update(said, codes[rows]) for rows, said in self._answers(table.rows)]
         )
-        """The log loss in bits on each row, predicted from the rows before it."""
 
     @property
     def mode(self) -> Classifier:

@@ -1,0 +1,89 @@
+"""Scripts written against a release keep working. These lists may only gain."""
+
+import json
+
+import pytest
+import typer
+
+from mdl.cli import app
+
+TABLE = "--target --ignore --schema"
+CODE = f"{TABLE} --grammar --primitives --json"
+SEARCH = (
+    f"{CODE} --delta --max-bits --max-depth --time --effort --memory --threads --class-weight "
+    "--start --cluster --output"
+)
+USE = "--objective --primitives --output"
+COMMANDS = {
+    "learn": ("data", f"{SEARCH} --objective --rate"),
+    "shortest": ("data", SEARCH),
+    "predict": ("model_file data", f"{USE} --explain"),
+    "score": ("program data", f"{CODE} --objective --delta --output"),
+    "export": ("model_file", f"{USE} --to --dialect"),
+    "report": ("model_file data", USE),
+    "encode": ("program data", CODE),
+    "decode": ("bits data", CODE),
+    "enumerate": ("data", f"{CODE} --max-bits"),
+    "kraft": ("data", f"{CODE} --max-bits --codewords"),
+    "schema": ("data", f"{TABLE} --output"),
+    "srm": ("data", f"{TABLE} --family --delta --plot --json"),
+}
+
+RULE = 'if x > 19 then "high" else "low"'
+SCORE = (
+    "program bits code rows errors tests confusion certificate class_certificates delta declared"
+)
+MODEL = (
+    f"{SCORE} objective value optimal lower_bound proved_bits stopped class_weights seconds "
+    "frontier.bits frontier.errors frontier.program frontier.weighted_error picks.program "
+    "picks.bits picks.errors picks.value picks.optimal picks.lower_bound picks.certificate"
+)
+KEYS = [
+    (["learn", "steps.csv", "--effort", "0.01"], MODEL),
+    (["shortest", "steps.csv", "--effort", "0.01"], MODEL),
+    (
+        ["shortest", "steps.csv", "--max-bits", "3"],
+        "program bits code errors objective optimal reason stopped proved_bits",
+    ),
+    (["score", RULE, "steps.csv"], f"{SCORE} holdout_bound"),
+    (["encode", RULE, "steps.csv"], "program bits code tests pieces.code pieces.role pieces.text"),
+    (["decode", "00", "steps.csv"], "program bits code tests"),
+    (["enumerate", "steps.csv", "--max-bits", "2"], "program bits code"),
+    (["kraft", "steps.csv", "--max-bits", "9"], "sum counts prefix_free clash compared_bits"),
+    (
+        ["srm", "steps.csv", "--family", "histogram"],
+        "family chosen bound exact rows delta loss_name stopped assumed notices trials.name "
+        "trials.loss trials.penalty trials.bound trials.exact trials.excess",
+    ),
+]
+
+
+def test_the_commands_take_the_promised_arguments_and_flags():
+    found = {
+        name: (
+            [each.name for each in command.params if each.param_type_name == "argument"],
+            {flag for each in command.params for flag in each.opts if flag.startswith("-")},
+        )
+        for name, command in typer.main.get_command(app).commands.items()
+    }
+    assert found == {
+        name: (arguments.split(), set(flags.split()))
+        for name, (arguments, flags) in COMMANDS.items()
+    }
+
+
+@pytest.mark.parametrize(("arguments", "keys"), KEYS, ids=[case[0][0] for case in KEYS])
+def test_json_has_the_promised_keys(mdl, arguments, keys):
+    record = json.loads(mdl(*arguments, "--json").out.splitlines()[0])
+    found = set(record)
+    for key in found & {"frontier", "picks", "pieces", "trials"}:
+        entries = record[key].values() if key == "picks" else record[key]
+        found = found - {key} | {f"{key}.{inner}" for entry in entries for inner in entry}
+    assert found == set(keys.split())
+
+
+def test_predictions_have_the_promised_columns(mdl, model):
+    assert mdl("predict", model, "steps.csv").out.startswith("prediction\n")
+    assert mdl("predict", model, "steps.csv", "--explain").out.startswith(
+        "prediction,branch,rule\n"
+    )

@@ -1,0 +1,51 @@
+"""Programs written against a release keep working. `interface.txt` may only gain."""
+
+import inspect
+import pkgutil
+from pathlib import Path
+
+import pytest
+
+import mdl
+
+LINES = Path(__file__).with_name("interface.txt").read_text().splitlines()
+PROMISES = [line.partition("(") for line in LINES if line and not line.startswith("#")]
+PUBLIC = [mdl, mdl.bounds, mdl.errors, mdl.export, mdl.srm]
+
+
+def resolve(name):
+    """The object, or None for a field, which only an instance holds."""
+    owner, _, member = name.rpartition(".")
+    owner = getattr(mdl, owner[4:]) if owner[4:] in mdl.__all__ else pkgutil.resolve_name(owner)
+    fields = {
+        field for base in getattr(owner, "__mro__", ()) for field in inspect.get_annotations(base)
+    }
+    return None if member in fields else getattr(owner, member)
+
+
+@pytest.mark.parametrize(("name", "bracket", "rest"), PROMISES, ids=[name for name, *_ in PROMISES])
+def test_a_promised_name_takes_what_it_took(name, bracket, rest):
+    found = resolve(name)
+    if not bracket:
+        return
+    promised = inspect.signature(eval(f"lambda {rest[:-1]}: None")).parameters
+    now = inspect.signature(found).parameters
+    positional = [p.name for p in promised.values() if p.kind == p.POSITIONAL_OR_KEYWORD]
+    assert list(now)[: len(positional)] == positional
+    for parameter in promised.values():
+        assert now[parameter.name].kind == parameter.kind
+        if parameter.default is ...:
+            assert now[parameter.name].default is not parameter.empty
+        elif parameter.default is not parameter.empty:
+            assert now[parameter.name].default == parameter.default
+    assert all(now[added].default is not inspect.Parameter.empty for added in now - promised.keys())
+
+
+@pytest.mark.parametrize("module", PUBLIC, ids=lambda module: module.__name__)
+def test_the_public_names_are_the_promised_ones(module):
+    owners = (name.rpartition(".") for name, *_ in PROMISES)
+    assert set(module.__all__) == {name for owner, _, name in owners if owner == module.__name__}
+
+
+def test_an_unknown_name_is_an_attribute_error():
+    assert not hasattr(mdl, "lern")
