@@ -148,6 +148,10 @@ def _refuse_lookalikes(
         for terminal in parser.terminals
         if terminal.name in expected and terminal.name not in TERMINALS
     ]
+    for word in words:
+        if words.count(word) > 1:
+            problem = f'two terminals are both "{word}" and may stand in the same place'
+            raise conflict(problem, Keyword(word))
     for name, word in product(reserved, words):
         # A column whose whole name is a keyword goes in backticks, so that overlap is harmless.
         match = re.match(PATTERNS[name], word)

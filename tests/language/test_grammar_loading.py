@@ -26,6 +26,7 @@ ABOVE = 'COLUMN ">" THRESHOLD -> above'
         (f'{ABOVE} | COLUMN ">" THRESHOLD "!" -> below | check "!" -> not_', "conflict"),
         (f"{ABOVE} | other\nother: check", "conflict"),
         (f'{ABOVE} | COLUMN ">" NUMBER -> below', "look alike"),
+        ('COLUMN A NUMBER -> above | COLUMN B NUMBER -> below\nA: ">"\nB: ">"', 'both ">"'),
         (f'{ABOVE} | TEXT_COLUMN "has" TEXT -> contains', "use COLUMN for both"),
         (f'{ABOVE} | "it is false that" check -> not_', "quote each word"),
         (f'{ABOVE} | "not"i check -> not_', "flag"),
