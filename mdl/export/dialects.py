@@ -19,6 +19,8 @@ class Dialect:
     name_quote: str
     folds_case: bool
     """Whether quoted names that differ only in the case of ASCII letters are the same."""
+    name_bytes: int | None
+    """A longer name is cut to this many bytes."""
     false: str
     double: str
     character: str
@@ -41,6 +43,11 @@ class Dialect:
         return (
             self.name_quote + name.replace(self.name_quote, 2 * self.name_quote) + self.name_quote
         )
+
+    def name_as_read(self, name: str) -> str:
+        """Names that the database takes for one are equal in this form."""
+        kept = name.encode()[: self.name_bytes]
+        return (kept.lower() if self.folds_case else kept).decode(errors="ignore")
 
     def text(self, text: str) -> str:
         _refuse_nul(text)
@@ -77,6 +84,7 @@ _SQLITE = Dialect(
     # SQLite would take a double-quoted name that matches no column for a string.
     name_quote="`",
     folds_case=True,
+    name_bytes=None,
     # And it would take FALSE for a column, if one had that name.
     false="0",
     double="CAST({} AS REAL)",
@@ -95,6 +103,7 @@ _DUCKDB = Dialect(
     name="duckdb",
     name_quote='"',
     folds_case=True,
+    name_bytes=None,
     false="FALSE",
     double="CAST({} AS DOUBLE)",
     character="chr({})",
@@ -114,6 +123,7 @@ _POSTGRES = replace(
     _DUCKDB,
     name="postgres",
     folds_case=False,
+    name_bytes=63,
     double="CAST({} AS FLOAT8)",
     # Floats have no mod here, and a cast to NUMERIC would keep only 15 digits.
     floor_mod="CAST(mod(mod(CAST({0} AS BIGINT), {1}) + {1}, {1}) AS FLOAT8)",

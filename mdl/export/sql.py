@@ -27,16 +27,16 @@ _MOST_CHARACTERS = 2.0**32
 def to_sql(program: Program, schema: Schema, grammar: Grammar, dialect: str = "sqlite") -> str:
     check_name("SQL dialect", dialect, DIALECTS)
     require_built_in(program, grammar, "SQL")
-    if DIALECTS[dialect].folds_case:
-        _refuse_namesakes(program, schema, dialect)
+    _refuse_namesakes(program, schema, dialect)
     return _Translator(schema, DIALECTS[dialect]).answer(program)
 
 
 def _refuse_namesakes(program: Program, schema: Schema, dialect: str) -> None:
     header = [*(column.name for column in schema.columns), *schema.ignored, schema.target]
-    used = {name.encode().lower(): name for name in program.columns}
+    as_read = DIALECTS[dialect].name_as_read
+    used = {as_read(name): name for name in program.columns}
     for other in header:
-        if (name := used.get(other.encode().lower(), other)) != other:
+        if (name := used.get(as_read(other), other)) != other:
             raise ProgramError(f"{dialect} cannot tell the columns {name!r} and {other!r} apart")
 
 

@@ -154,6 +154,14 @@ def test_what_sql_cannot_say_is_refused(penguins):
         export(model_for(f"a mod {2**52 + 1} == 1", {"a": [5, 0]}), "sql")
 
 
+@pytest.mark.parametrize("names", [("x" * 63 + "a", "x" * 63 + "b"), ("é" * 32, "é" * 31 + "ж")])
+def test_postgres_refuses_names_that_it_would_cut_to_one(names):
+    model = model_for(f"{names[1]} > 1", dict(zip(names, [[5, 0], [0, 5]], strict=True)))
+    assert names[1] in export(model, "sql", "duckdb")
+    with pytest.raises(MdlError, match="postgres cannot tell the columns"):
+        export(model, "sql", "postgres")
+
+
 @pytest.mark.parametrize("cell", ["=1+1", "+A1", "-1+2", "@SUM(A1)", "\t=1", " =1", "\uff1d1"])
 def test_a_formula_stays_text(cell):
     assert spreadsheet_safe(cell) == "'" + cell
