@@ -1,6 +1,8 @@
 """How kernels are compiled, and the few machine instructions that they share."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -18,6 +20,9 @@ ZERO, ONE, FULL = np.uint64(0), np.uint64(1), ~np.uint64(0)
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+_SOURCES = sorted(Path(__file__).parent.rglob("[a-z]*.py"))
+_EDITION = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:12]
+
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use and cache on disk.
@@ -25,6 +30,9 @@ def kernel(function: _Function) -> _Function:
     Kernels allocate nothing, so reference counting is off; it would cost more than the work of
     the small ones.
     """
+    # Numba checks only the kernel's own file, though steps and constants come from others too.
+    # It names the cache's files after the function, so any change to the search gets new ones.
+    function.__qualname__ += f"_{_EDITION}"
     options = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
     try:
         return cast(_Function, numba.njit(cache=True, **options)(function))
