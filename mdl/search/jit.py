@@ -40,6 +40,11 @@ def kernel(function: _Function) -> _Function:
         return cast(_Function, numba.njit(**options)(function))
 
 
+def is_cached(compiled: Any) -> bool:
+    """Whether a kernel has a folder in which to outlast this process."""
+    return compiled.stats.cache_path is not None
+
+
 def step(function: _Function) -> _Function:
     """A part of a kernel. Python cannot call it, which saves compiling a wrapper."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}

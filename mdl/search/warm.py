@@ -1,5 +1,6 @@
 """Gets the kernels ready before a search's clock starts."""
 
+import logging
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from mdl.search.budget import MILLISECOND, Budget, cores
 from mdl.search.exact.plan import cheapest_on_top
 from mdl.search.exact.prover import Prover
 from mdl.search.improve.improver import Improver
+from mdl.search.jit import is_cached
 from mdl.search.ladder import ColumnLadders
 from mdl.search.settings import Settings
 from mdl.search.task import Task
@@ -36,7 +38,12 @@ def warm_up(compiling: Callable[[], None]) -> float:
 
         def share_the_work() -> None:
             compiling()
-            if cores() > 1:
+            if not is_cached(cheapest_on_top):
+                logging.getLogger("mdl").warning(
+                    "No folder can keep the kernels, so later runs will compile them too; "
+                    "set NUMBA_CACHE_DIR to one that you can write."
+                )
+            elif cores() > 1:
                 with suppress(OSError):
                     stack.enter_context(_solver_compiler())
 
