@@ -5,11 +5,14 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+from distributed import Client
 from local_cluster import local_cluster
 
 import mdl
 from mdl.errors import MdlError
+from mdl.search.budget import Budget
 from mdl.search.cluster import crew, workers
+from mdl.search.settings import Settings
 
 CELLS = np.random.default_rng(0).integers(2, size=(400, 26))
 LABELS = (CELLS[:, :5].sum(axis=1) > 2) ^ (np.random.default_rng(1).random(400) < 0.1)
@@ -46,6 +49,22 @@ def test_a_cluster_proves_the_local_optimum_whatever_dies(caplog):
         assert "cluster is lost" not in caplog.text
         learn_killing(scheduler, client.scheduler.address)
         assert "cluster is lost" in caplog.text
+
+
+def test_a_client_that_has_closed_is_a_lost_cluster(caplog):
+    loopback = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    client = Client(processes=False, n_workers=1, **loopback)
+    settings = Settings(cluster=client)
+    with client, workers.connect(settings, Budget(settings, 1, lambda: None)) as hired:
+        with pytest.raises(KeyError), hired._link.or_give_up():
+            raise KeyError
+        client.close()
+        with hired._link.or_give_up():
+            hired._link.seats()
+        assert "cluster is lost" in caplog.text
+        hired._link.is_up = True  # As when the search ends before it notices.
+    with pytest.raises(MdlError, match="the client is closed"):
+        mdl.learn(CELLS, LABELS, cluster=client)
 
 
 def test_an_unreachable_scheduler_is_named():

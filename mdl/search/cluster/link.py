@@ -27,9 +27,13 @@ class Link:
         """If the cluster is lost within, the search goes on without it."""
         try:
             yield
-        except LOST as error:
+        except Exception as error:
+            # A client that has lost its scheduler closes, and then raises errors of many types.
+            if not isinstance(error, LOST) and self._client.status == "running":
+                raise
             self.is_up = False
-            notify(f"The cluster is lost ({error}); the search goes on on this machine.")
+            cause = error if isinstance(error, LOST) else "the connection is closed"
+            notify(f"The cluster is lost ({cause}); the search goes on on this machine.")
 
     def seats(self) -> list[str]:
         """A worker's address for each of its threads."""

@@ -64,12 +64,14 @@ def connect(settings: Settings, budget: Budget) -> Iterator[Workers]:
             if not isinstance(client, Client):
                 client = Client(str(client), timeout=CONNECT_SECONDS, set_as_default=False)
                 stack.enter_context(client)
+            if client.status == "closed":
+                raise OSError("the client is closed")
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except (OSError, ValueError) as error:
             cause = str(error).splitlines()[0]
             raise MdlError(f"cannot use the Dask cluster at {settings.cluster}: {cause}") from None
         link = Link(client, budget)
         yield ClusterWorkers(settings, budget, link)
-        if link.is_up:
+        if link.is_up and client.status == "running":
             with suppress(*LOST):
                 client.run(remote.forget, on_error="ignore")
