@@ -81,7 +81,8 @@ class OccamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels = column_or_1d(y, warn=True)
         classes = _classes(labels)
         # A series brings the target's name.
-        self.model_ = learn(X, y if hasattr(y, "name") else labels, **self.get_params(deep=False))
+        is_series = hasattr(y, "name") and not hasattr(y, "columns")
+        self.model_ = learn(X, y if is_series else labels, **self.get_params(deep=False))
         unseen = [label for label in self.model_.labels if label not in classes.tolist()]
         self.classes_ = np.union1d(classes, unseen) if unseen else classes
         return self

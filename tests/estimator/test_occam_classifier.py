@@ -108,6 +108,12 @@ def test_unusable_labels_are_refused(y):
         clone(QUICK).fit([[0], [1]], y)
 
 
+def test_y_may_be_a_frame_whose_one_column_is_called_name():
+    y = pd.DataFrame({"name": np.repeat(["a", "b", "b"], 30)})
+    with pytest.warns(UserWarning, match="column-vector"):
+        assert clone(QUICK).fit(STEPS, y).score(STEPS, y) == 1
+
+
 def test_works_in_model_selection_and_pickle(orders):
     X, y = orders
     assert cross_val_score(QUICK, X, y, cv=2, scoring="roc_auc").tolist() == [1, 1]
