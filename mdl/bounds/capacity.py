@@ -58,7 +58,7 @@ def rademacher_estimate(
     random = np.random.default_rng(seed)
     total = 0.0
     for _ in range(draws):
-        signs = random.choice([-1.0, 1.0], m)
+        signs = random.choice(np.array([-1.0, 1.0]), m)
         centre = float(signs.mean()) * span / 2
         centred = float(supremum(signs)) - centre
         if not math.isfinite(centred):

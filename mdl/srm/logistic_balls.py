@@ -62,7 +62,7 @@ def logistic(
         raise DataError(
             f"the logistic family takes up to {_MOST_FEATURES} features, not {features}"
         )
-    signed = np.column_stack([sample.points, np.ones(m)]) * (2 * sample.codes[:, None] - 1)
+    signed: Floats = np.column_stack([sample.points, np.ones(m)]) * (2 * sample.codes[:, None] - 1)
     longest = float(np.linalg.norm(signed, axis=1).max())
     if C is None and isinstance(X, Table):
         C = math.sqrt(sample.encoding.width + 1)

@@ -96,7 +96,7 @@ def polynomial(
         if degree == 0:
             candidates, least = (
                 [_Factored(-1), _Factored(1)],
-                np.bincount(sample.codes, None, 2).min(),
+                int(np.bincount(sample.codes, None, 2).min()),
             )
         elif dimensions == 1:
             best, least = _best_on_line(sample, degree)

@@ -23,8 +23,8 @@ def invent_parity(need: Need, pool: Pool, inputs: list[int], tries: int) -> Step
     for _ in range(tries):
         atoms = need.random.permutation(inputs)[:_MAX_INPUTS]
         slots = need.random.choice(need.slots, len(atoms) + 12)
-        words = np.vstack([pool.sets[atoms], wanted])[:, slots >> 6]
-        equations = words >> (slots & 63).astype(np.uint64)
+        words: Bits = np.vstack([pool.sets[atoms], wanted])[:, slots >> 6]
+        equations: Bits = words >> (slots & 63).astype(np.uint64)
         chosen = np.sort(atoms[_solve(equations & np.uint64(1))])
         wrong = need.layout.weigh((np.bitwise_xor.reduce(pool.sets[chosen]) ^ wanted) & need.rows)
         cost = need.price * min(wrong, need.totals.sum() - wrong) + 12 * len(chosen)
