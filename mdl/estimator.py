@@ -11,9 +11,9 @@ from mdl.data.memory import label_values
 from mdl.data.schema import Schema
 from mdl.errors import DataError
 from mdl.language.grammar import Grammar
+from mdl.language.primitives_file import Primitives
 from mdl.learning import learn
 from mdl.model.model import Model
-from mdl.model.primitives_file import Primitives
 from mdl.model.sources import ProgramSource
 from mdl.search.settings import Settings
 

@@ -13,13 +13,13 @@ from mdl.data.sources import read_table
 from mdl.data.table import Table
 from mdl.errors import MdlError, NoConsistentProgram, UnsavedModel
 from mdl.language.grammar import Grammar
+from mdl.language.primitives_file import Primitives
 from mdl.language.tokens import spell
 from mdl.model.atomic import check_writable
 from mdl.model.audit import Auditor
 from mdl.model.autosave import Autosave
 from mdl.model.cautions import cautions
 from mdl.model.model import Model
-from mdl.model.primitives_file import Primitives
 from mdl.model.row_hashes import RowHashes
 from mdl.model.sources import Given, ProgramSource, resolve
 from mdl.model.summary import WHY_STOPPED, within_caps

@@ -1,19 +1,17 @@
 """A grammar: the one source of a language's parser, printer, code and enumerator."""
 
-from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from mdl.errors import GrammarError, suggestion
 from mdl.language.primitives import BUILT_IN, COLUMN_KINDS, RESERVED, Primitive
+from mdl.language.primitives_file import Primitives, functions_of
 from mdl.language.program import Program, check_nesting
 from mdl.language.rules import Alternative, read_rules
 from mdl.language.syntax import Syntax
 from mdl.language.tokens import COLUMN_TERMINALS, CONSTANT_TERMINALS, TERMINALS
 from mdl.language.user_primitives import adopt
-
-Functions: TypeAlias = Mapping[str, Callable[..., Any]]
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the grammars inside the package; a checkout keeps them beside it.
@@ -32,13 +30,14 @@ _TERMINAL_KINDS = {
 class Grammar:
     """A language of programs, from the text of a lark grammar.
 
-    `primitives` maps each alias that is not built in to a numpy function of whole columns.
+    `primitives` maps each alias that is not built in to a numpy function of whole columns. It
+    may also be the path of a Python file, which is run to find them.
     """
 
     source: str
     name: str
 
-    def __init__(self, source: str, primitives: Functions | None = None, name: str = "") -> None:
+    def __init__(self, source: str, primitives: Primitives = None, name: str = "") -> None:
         self.source = source
         self.name = name
         parser, aliased, plain = read_rules(source)
@@ -52,7 +51,7 @@ class Grammar:
         }
         """Rules that derive the same alternatives are one type, named by the first of them."""
 
-        given = primitives or {}
+        given = functions_of(primitives)
         used = {alternative.op for alternative in aliased.values()}
         self.user_functions = {op: function for op, function in given.items() if op in used}
         self.primitives: dict[str, Primitive] = {}
@@ -62,7 +61,7 @@ class Grammar:
         self._check_terminals([*aliased.values()])
 
     @classmethod
-    def from_file(cls, path: str | Path, primitives: Functions | None = None) -> Self:
+    def from_file(cls, path: str | Path, primitives: Primitives = None) -> Self:
         try:
             source = Path(path).read_text(encoding="utf-8-sig")
         except (OSError, UnicodeError) as error:
@@ -71,18 +70,18 @@ class Grammar:
         return cls(source, primitives, Path(path).stem)
 
     @staticmethod
-    def load(which: "str | Path | Grammar", primitives: Functions | None = None) -> "Grammar":
+    def load(grammar: "str | Path | Grammar", primitives: Primitives = None) -> "Grammar":
         """A shipped grammar by its name, or the one in a file."""
-        if isinstance(which, Grammar):
-            return which
+        if isinstance(grammar, Grammar):
+            return grammar
         names = sorted(path.stem for path in _SHIPPED.glob("*.lark"))
-        if which in names:
-            return _shipped(str(which))
-        if not Path(which).exists():
+        if grammar in names:
+            return _shipped(str(grammar))
+        if not Path(grammar).exists():
             raise GrammarError(
-                f"{str(which)!r} is neither a file nor one of the grammars {', '.join(names)}"
+                f"{str(grammar)!r} is neither a file nor one of the grammars {', '.join(names)}"
             )
-        return Grammar.from_file(which, primitives)
+        return Grammar.from_file(grammar, primitives)
 
     def parse(self, text: str) -> Program:
         return self._syntax.parse(text)

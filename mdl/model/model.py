@@ -12,9 +12,9 @@ from mdl.data.sources import read_rows
 from mdl.data.table import Words
 from mdl.errors import MdlError, NoConsistentProgram, suggestion
 from mdl.language.evaluate import answer
+from mdl.language.primitives_file import Primitives, functions_of
 from mdl.model import storage, summary
 from mdl.model.atomic import write_text
-from mdl.model.primitives_file import Primitives, functions_of
 from mdl.model.result import Result
 
 _TIE_BREAK = 1e-9

@@ -13,9 +13,9 @@ from mdl.data.sources import check_kinds, read_columns, read_table
 from mdl.data.table import Table
 from mdl.errors import MdlError
 from mdl.language.grammar import Grammar
+from mdl.language.primitives_file import Primitives
 from mdl.model.atomic import check_writable
 from mdl.model.model import Model
-from mdl.model.primitives_file import Primitives
 from mdl.model.record import Score, measure
 from mdl.model.result import GIVEN, FrontierPoint, Pick
 from mdl.model.row_hashes import RowHashes

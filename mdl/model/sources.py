@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 from mdl.data.schema import Schema
 from mdl.data.table import Table
 from mdl.errors import ProgramError
-from mdl.language.grammar import Functions, Grammar
+from mdl.language.grammar import Grammar
+from mdl.language.primitives_file import Functions, Primitives, functions_of
 from mdl.language.program import Program
 from mdl.model.model import Model, load
-from mdl.model.primitives_file import Primitives, functions_of
 from mdl.model.storage import refuse_table
 
 ProgramSource: TypeAlias = Model | Program | str | Path

@@ -1,6 +1,5 @@
 """Gets the kernels ready before a search's clock starts."""
 
-import logging
 import os
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from contextlib import ExitStack, suppress
 import numpy as np
 
 from mdl.coding.code import Code
+from mdl.data.notices import notify
 from mdl.data.sources import read_table
 from mdl.language.grammar import Grammar
 from mdl.language.program import Label, Program
@@ -39,7 +39,7 @@ def warm_up(compiling: Callable[[], None]) -> float:
         def share_the_work() -> None:
             compiling()
             if not is_cached(cheapest_on_top):
-                logging.getLogger("mdl").warning(
+                notify(
                     "No folder can keep the kernels, so later runs will compile them too; "
                     "set NUMBA_CACHE_DIR to one that you can write."
                 )

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import mdl
-from mdl.model.primitives_file import functions_of
 
 FOLDER = Path(__file__).with_name("version1")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
@@ -49,7 +48,7 @@ def test_a_stored_model_knows_its_rows(caplog):
 @pytest.mark.parametrize("name", EXPECTED["codewords"])
 def test_a_stored_codeword_stands_for_the_same_program(name):
     expected = EXPECTED["codewords"][name]
-    grammar = mdl.Grammar.load(name, functions_of("primitives.py"))
+    grammar = mdl.Grammar.load(name, "primitives.py")
     table = mdl.read_table("rows.csv", schema="schema.toml")
     program = mdl.decode(expected["code"], table.schema, grammar)
     assert grammar.format(program) == expected["program"]

@@ -1,12 +1,13 @@
 """Users' primitives, from a mapping or from the Python file that the user names."""
 
 import runpy
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from mdl.errors import GrammarError
-from mdl.language.grammar import Functions
 
+Functions: TypeAlias = Mapping[str, Callable[..., Any]]
 Primitives: TypeAlias = Functions | str | Path | None
 
 
