@@ -7,25 +7,17 @@ First all 65,536 functions against the published counts, then single truth table
 import argparse
 import logging
 import multiprocessing
-import re
 import sys
 import time
 from collections import Counter
-from itertools import product
+from pathlib import Path
 
 import numpy as np
 
 import mdl
-from mdl.coding.code import Code
-from mdl.data.sources import read_table
-from mdl.language.grammar import Grammar
-from mdl.search.bank.bank import Bank
-from mdl.search.ladder import ColumnLadders
-from mdl.search.settings import Settings
-from mdl.search.task import Task
 
-WITH_XOR = Grammar.load("boolean")
-AND_OR = Grammar(re.sub(r".*-> xor\n", "", WITH_XOR.source), name="and-or")
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from boolean_formulas import AND_OR, WITH_XOR, full_shelf, truth_table
 
 # Functions by their fewest binary operators. Negation is free, and a constant has length 0.
 PUBLISHED = {
@@ -37,26 +29,8 @@ PUBLISHED = {
 }
 
 
-def truth_table(inputs):
-    return np.array(list(product((0, 1), repeat=inputs)))
-
-
 def operators(formula):
     return (formula.op in ("and_", "or_", "xor")) + sum(map(operators, formula.children))
-
-
-def full_shelf(grammar, inputs):
-    rows = truth_table(inputs)
-    table = read_table(rows, rows[:, 0])
-    code = Code(grammar, table.schema)
-    task = Task(table.rows, table.label_indices(), code, Settings(), [1, 1])
-    bank = Bank(task, ColumnLadders(task), 1 << 28)
-    sort = next(option for option in code.options[code.start] if option.op == "if_").slots[0]
-    shelf = bank.conditions(sort)
-    while len(shelf) < 2 ** len(rows) and not bank.is_closed(sort):
-        for _ in bank.build(sort, shelf.built + 1):
-            pass
-    return shelf
 
 
 def distribution(shelf):
@@ -74,7 +48,7 @@ def all_functions():
     for name, (grammar, published) in PUBLISHED.items():
         full_shelf(grammar, 2)
         began = time.perf_counter()
-        shelf = full_shelf(grammar, 4)
+        shelf, _ = full_shelf(grammar, 4)
         seconds = time.perf_counter() - began
         found = distribution(shelf)
         matches.append(found == published)

@@ -1,4 +1,4 @@
-"""Tall and wide tables, runs that are killed, and a cluster on loopback.
+"""Tall and wide tables, deadlines, a first run, runs that are killed, and a cluster on loopback.
 
 Each table is written as CSV and learned by the `mdl` command, so reading counts. The cluster part
 needs `--instance`, a table of 0 and 1 on which a proof takes half a minute or more.
@@ -7,6 +7,8 @@ needs `--instance`, a table of 0 and 1 on which a proof takes half a minute or m
 import argparse
 import json
 import logging
+import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -23,6 +25,7 @@ import mdl
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from local_cluster import local_cluster
 
+ROOT = Path(__file__).parent.parent
 MDL = [sys.executable, "-m", "mdl"]
 
 
@@ -82,11 +85,38 @@ def tables(folder):
         print(f"| {size} | {figures} | {predicting:.1f} | `{result['program']}` |", flush=True)
 
 
+def deadlines(_folder):
+    print("\n| table | s past `time_limit` 2 | past 10 | s from Ctrl-C to the model, worst of 3 |")
+    print("|---|--:|--:|--:|")
+    for make, rows in ((tall_table, 3000), (tall_table, 1_000_000), (wide_table, 500)):
+        cells, law = make(rows, 0)
+        table = mdl.read_table(cells, law ^ (np.random.default_rng(9).random(rows) < 0.05))
+        late = [mdl.learn(table, time_limit=limit).seconds - limit for limit in (2, 10)]
+        waits = []
+        for delay in (3, 5, 8):
+            threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)).start()
+            waits.append(mdl.learn(table, time_limit=60).seconds - delay)
+        size = f"{rows:,} x {cells.shape[1]:,}"
+        print(f"| {size} | {late[0]:.2f} | {late[1]:.2f} | {max(waits):.2f} |", flush=True)
+
+
+def start(folder):
+    """The README's command with no compiled kernel and then with all, three times over."""
+    command = ["learn", ROOT / "corpora/penguins.csv"]
+    times = []
+    for attempt in range(3):
+        with patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / f"kernels{attempt}")):
+            times.append([measured(*arguments)[1] for arguments in (command, command, ["--help"])])
+    print("\n| run | s, each of three |\n|---|--:|")
+    for name, column in zip(("first", "later", "`--help`"), zip(*times, strict=True), strict=True):
+        print(f"| {name} | {', '.join(f'{seconds:.1f}' for seconds in column)} |")
+
+
 def kills(folder):
     data, saved = folder / "table.csv", folder / "killed.json"
     write(*tall_table(3000, 0), data)
     loaded = 0
-    for delay in np.random.default_rng(0).uniform(1, 4, 12):
+    for delay in np.random.default_rng(0).uniform(1, 8, 12):
         saved.unlink(missing_ok=True)
         with subprocess.Popen([*MDL, "learn", data, "--time", "60", "--output", saved]) as run:
             time.sleep(delay)
@@ -99,22 +129,25 @@ def cluster(instance, rate):
     from mdl.search.cluster.crew import ClusterCrew
 
     problem = {"grammar": "trees", "rate": rate, "time_limit": 900, "threads": 1}
-    run_round, news = ClusterCrew._run_round, []
+    run_round, news, work = ClusterCrew._run_round, [], []
 
     def watched(self, query):
         reports = run_round(self, query)
         news.append(sum(report.news.nbytes for report in reports))
+        work.append(sum(report.advance.work for report in reports))
         return reports
 
     def run(name, **where):
         news.clear()
+        work.clear()
         with patch.object(ClusterCrew, "_run_round", watched):
             model = mdl.learn(instance, **problem, **where)
-        traffic = f"{len(news)} | {np.mean(news or [0]) / 1e3:.0f}"
+        traffic = f"{len(news)} | {np.mean(news or [0]) / 1e3:.0f} | {sum(work) / 1e9:.1f}"
         print(f"| {name} | {model.seconds:.1f} | {model.value:.6f} | {traffic} |", flush=True)
         return model
 
-    print("\n| where | s | optimum | rounds | kB of bounds in a round |\n|---|--:|--:|--:|--:|")
+    print("\n| where | s | optimum | rounds | kB of bounds in a round | workers' work, billions |")
+    print("|---|--:|--:|--:|--:|--:|")
     models = [run("this process")]
     for workers in (1, 2):
         with local_cluster(workers) as (client, processes):
@@ -128,10 +161,11 @@ def cluster(instance, rate):
 
 
 def main():
+    parts = {part.__name__: part for part in (tables, deadlines, start, kills)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["tables", "kills", "cluster"])
+    parser.add_argument("parts", nargs="+", choices=[*parts, "cluster"])
     parser.add_argument("--instance", type=Path)
-    parser.add_argument("--rate", type=float, default=0.00027)
+    parser.add_argument("--rate", type=float, default=0.00024)
     options = parser.parse_args()
     logging.disable()
     mdl.learn([[0], [1]], [0, 1], effort=0.01)  # Compiles the kernels, if need be.
@@ -140,7 +174,7 @@ def main():
             if part == "cluster":
                 cluster(options.instance, options.rate)
             else:
-                {"tables": tables, "kills": kills}[part](Path(folder))
+                parts[part](Path(folder))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from hatchling.builders import wheel
 
 ROOT = Path(__file__).parents[2]
 MDL = [sys.executable, "-m", "mdl"]
@@ -82,7 +83,6 @@ def test_pipes_carry_utf8_in_any_locale():
 @pytest.mark.usefixtures("mdl")
 def test_a_wheel_runs_from_another_folder(tmp_path):
     """It runs no search, because kernels at a new path would be compiled anew."""
-    wheel = pytest.importorskip("hatchling.builders.wheel")
     (built,) = wheel.WheelBuilder(str(ROOT)).build(directory="dist", versions=["standard"])
     with zipfile.ZipFile(built) as archive:
         archive.extractall("site")

@@ -5,6 +5,7 @@ import sys
 from dataclasses import replace
 from datetime import date, datetime
 
+import openpyxl
 import pytest
 from table_views import cells, content, told
 
@@ -72,7 +73,7 @@ def test_a_late_cell_beyond_the_header_makes_no_column(write):
 
 
 def test_a_note_beside_an_excel_table_makes_no_column(tmp_path):
-    book = pytest.importorskip("openpyxl").Workbook()
+    book = openpyxl.Workbook()
     for row in (["a", "label"], [1.5, "x"], ["1,1", "y", None, "check"], [2, "x"]):
         book.active.append(row)
     book.save(tmp_path / "table.xlsx")

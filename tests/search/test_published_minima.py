@@ -1,25 +1,17 @@
 """Shortest Boolean formulas, against the counts and minima in the literature."""
 
-import re
 from collections import Counter
-from itertools import product
 
 import numpy as np
 import pytest
+from boolean_formulas import AND_OR, WITH_XOR, full_shelf, truth_table
 
 import mdl
 from mdl.coding.code import Code
 from mdl.data.sources import read_table
 from mdl.language.evaluate import evaluate
-from mdl.language.grammar import Grammar
-from mdl.search.bank.bank import Bank
-from mdl.search.ladder import ColumnLadders
-from mdl.search.settings import Settings
-from mdl.search.task import Task
 
-WITH_XOR = Grammar.load("boolean")
-AND_OR = Grammar(re.sub(r".*-> xor\n", "", WITH_XOR.source), name="and-or")
-ROWS = np.array(list(product((0, 1), repeat=3)))
+ROWS = truth_table(3)
 
 
 def literals(formula):
@@ -34,13 +26,7 @@ def literals(formula):
 def test_the_bank_holds_the_shortest_formula_of_every_function_of_three_inputs(grammar, published):
     table = read_table(ROWS, ROWS[:, 0])
     code = Code(grammar, table.schema)
-    task = Task(table.rows, table.label_indices(), code, Settings(), [1, 1])
-    bank = Bank(task, ColumnLadders(task), 1 << 26)
-    sort = next(option for option in code.options[code.start] if option.op == "if_").slots[0]
-    shelf = bank.conditions(sort)
-    while not bank.is_closed(sort):
-        list(bank.build(sort, shelf.built + 1))
-
+    shelf, sort = full_shelf(grammar, 3)
     operators = {}
     for entry, bits in enumerate(shelf.bits):
         formula = shelf.program(entry)

@@ -169,7 +169,6 @@ def test_bad_input_is_named(family, X, y, options, cause):
 
 
 def test_plot_draws_the_three_curves(tmp_path):
-    pytest.importorskip("matplotlib")
     result = srm.histogram(*checkerboard(1000))
     srm.plot(result, tmp_path / "srm.svg")
     drawn = (tmp_path / "srm.svg").read_text()

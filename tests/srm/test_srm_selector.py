@@ -3,6 +3,7 @@ from itertools import count
 
 import numpy as np
 import pytest
+from sklearn import tree
 
 from mdl import bounds, srm
 from mdl.errors import MdlError
@@ -85,7 +86,6 @@ def test_an_inexact_oracle_is_reported_and_the_bound_printed_upward():
 
 
 def test_an_estimator_is_copied_and_exact_only_without_errors():
-    tree = pytest.importorskip("sklearn.tree")
     X = np.arange(400)[:, None]
     y = (X[:, 0] >= 100) & (X[:, 0] < 250)
     trees = [tree.DecisionTreeClassifier(max_leaf_nodes=leaves) for leaves in (2, 3)]
