@@ -83,9 +83,10 @@ def plot(means, path):
             axes.axhline(100 * accuracy, color="grey", linestyle="--", label=name)
         elif name != "linear":
             axes.scatter(tests, 100 * accuracy, color="C0" if name in OBJECTIVES else "C1")
-            axes.annotate(name, (tests, 100 * accuracy), xytext=(5, -3), textcoords="offset points")
-    axes.set(xlabel="tests in the model", ylabel="test accuracy, %", xlim=(0, None))
+            offset = (-36, -8) if name == "occam" else (5, -3)  # It nearly coincides with srm.
+            axes.annotate(name, (tests, 100 * accuracy), offset, textcoords="offset points")
     axes.margins(x=0.15)
+    axes.set(xlabel="tests in the model", ylabel="test accuracy, %", xlim=(0, None))
     axes.legend(loc="lower right")
     plt.savefig(path, dpi=110)
 

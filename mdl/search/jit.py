@@ -21,7 +21,9 @@ ZERO, ONE, FULL = np.uint64(0), np.uint64(1), ~np.uint64(0)
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _SOURCES = sorted(Path(__file__).parent.rglob("[a-z]*.py"))
-_EDITION = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:12]
+_SOURCE = "".join(path.read_text(encoding="utf-8") for path in _SOURCES)
+EDITION = hashlib.sha256(_SOURCE.encode()).hexdigest()[:12]
+"""Changes with any change to the search."""
 
 
 def kernel(function: _Function) -> _Function:
@@ -32,7 +34,7 @@ def kernel(function: _Function) -> _Function:
     """
     # Numba checks only the kernel's own file, though steps and constants come from others too.
     # It names the cache's files after the function, so any change to the search gets new ones.
-    function.__qualname__ += f"_{_EDITION}"
+    function.__qualname__ += f"_{EDITION}"
     options = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
     try:
         return cast(_Function, numba.njit(cache=True, **options)(function))

@@ -16,6 +16,7 @@ from mdl.search.settings import Settings
 
 CELLS = np.random.default_rng(0).integers(2, size=(400, 26))
 LABELS = (CELLS[:, :5].sum(axis=1) > 2) ^ (np.random.default_rng(1).random(400) < 0.1)
+LOOPBACK = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 PROBLEM = {"grammar": "trees", "rate": 0.0007, "max_depth": 5, "time_limit": 120, "threads": 1}
 
 
@@ -52,8 +53,7 @@ def test_a_cluster_proves_the_local_optimum_whatever_dies(caplog):
 
 
 def test_a_client_that_has_closed_is_a_lost_cluster(caplog):
-    loopback = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    client = Client(processes=False, n_workers=1, **loopback)
+    client = Client(processes=False, n_workers=1, **LOOPBACK)
     settings = Settings(cluster=client)
     with client, workers.connect(settings, Budget(settings, 1, lambda: None)) as hired:
         with pytest.raises(KeyError), hired._link.or_give_up():
@@ -81,3 +81,12 @@ def test_dask_is_not_imported_without_the_option():
         "print([name for name in sys.modules if name.startswith(('dask', 'distributed'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_a_worker_with_another_version_is_refused():
+    with (
+        Client(processes=False, n_workers=1, **LOOPBACK) as client,
+        patch.object(workers, "EDITION", "another"),
+        pytest.raises(MdlError, match="does not have this version"),
+    ):
+        mdl.learn(CELLS, LABELS, cluster=client)

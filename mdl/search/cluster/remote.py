@@ -12,7 +12,7 @@ from mdl.search.exact.engine import Advance, Engine, Query
 from mdl.search.improve.anneal import Annealed, run_chain
 from mdl.search.improve.improver import Chain
 from mdl.search.improve.pool import Stock
-from mdl.search.jit import Bits, Ints
+from mdl.search.jit import EDITION, Bits, Ints
 
 _KEPT_ENGINES = 3
 _SECONDS_PER_WORK = 2e-9
@@ -69,6 +69,10 @@ def prove(sent: list[Plan], assignment: Assignment) -> Report:
 def anneal(parts: list[Bits], stock: Stock, chain: Chain, records: Ints) -> Annealed:
     stock = _writable(stock._replace(sets=np.concatenate(parts)))
     return run_chain(stock, chain.start, chain.schedule, records, chain.seed, _never())
+
+
+def edition() -> str:
+    return EDITION
 
 
 def forget() -> None:

@@ -15,7 +15,7 @@ from mdl.search.exact.crew import Crew
 from mdl.search.improve.anneal import Annealed
 from mdl.search.improve.improver import CHAINS, Chain
 from mdl.search.improve.pool import Stock
-from mdl.search.jit import Ints
+from mdl.search.jit import EDITION, Ints
 from mdl.search.settings import Settings
 from mdl.search.workers import Workers
 
@@ -67,6 +67,7 @@ def connect(settings: Settings, budget: Budget) -> Iterator[Workers]:
             if client.status == "closed":
                 raise OSError("the client is closed")
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+            _check_editions(client)
         except (OSError, ValueError) as error:
             cause = str(error).splitlines()[0]
             raise MdlError(f"cannot use the Dask cluster at {settings.cluster}: {cause}") from None
@@ -75,3 +76,10 @@ def connect(settings: Settings, budget: Budget) -> Iterator[Workers]:
         if link.is_up and client.status == "running":
             with suppress(*LOST):
                 client.run(remote.forget, on_error="ignore")
+
+
+def _check_editions(client: Client) -> None:
+    """A worker that read the plan in another way could return a false proof."""
+    for address, edition in client.run(remote.edition, on_error="return").items():
+        if edition != EDITION:
+            raise ValueError(f"the worker {address} does not have this version of mdl")
