@@ -63,7 +63,6 @@ def main() -> int:
     parser.add_argument("--plots", type=Path, metavar="DIRECTORY", help="write the figures here")
     arguments = parser.parse_args()
     quick, report = arguments.quick, Report()
-    logging.getLogger("mdl").setLevel(logging.ERROR)
 
     check_coverage(report, draws=2 if quick else 60)
     sizes = {100: 20, 10_000: 5} if quick else _DRAWS_BY_ROWS
@@ -82,4 +81,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    logging.disable()
     sys.exit(main())

@@ -23,7 +23,7 @@ from mdl.model.model import Model
 from mdl.model.row_hashes import RowHashes
 from mdl.model.sources import Given, ProgramSource, resolve
 from mdl.model.summary import WHY_STOPPED, within_caps
-from mdl.model.widening import widen
+from mdl.model.widening import respelled, widen
 from mdl.search.outcome import Outcome, Progress
 from mdl.search.settings import Settings
 
@@ -73,14 +73,15 @@ def learn(
         memory=memory,
         cluster=cluster,
     )
+    if time_limit is not None and effort != Settings.effort:
+        notify("With a time limit, the effort is not used.")
     given = resolve(start, grammar, primitives)
     if output is not None:
         # A saved model may be carried on in its own file.
         check_writable(output, [X, schema, grammar, primitives, None if given.model else start])
     reading = given.schema_for(X, target, schema)
     table = read_table(X, y, target=target, ignore=ignore, schema=reading)
-    weights = _by_text(class_weight, table.label_values)
-    settings = replace(settings, start=given.tree, class_weight=weights)
+    settings = replace(settings, class_weight=_by_text(class_weight, table.label_values))
     model = _fit(table, given, settings, output, progress)
     notify(*cautions(model, table))
     if output is not None:
@@ -94,8 +95,10 @@ def learn(
 def shortest(X: Any, y: Any = None, **options: Any) -> Model:
     """The shortest program found that makes no error; `optimal` tells whether that is proved.
 
-    Takes the keywords of `learn` but `objective`. Raises `NoConsistentProgram` if it finds none.
+    Takes the other keywords of `learn`. Raises `NoConsistentProgram` if it finds none.
     """
+    if options.keys() & {"objective", "rate"}:
+        raise MdlError("shortest has its own objective, so it takes no objective and no rate")
     return learn(X, y, objective="consistent", **options)
 
 
@@ -106,9 +109,9 @@ def _fit(
     output: str | Path | None,
     progress: Callable[[Progress], None] | None,
 ) -> Model:
+    began = monotonic()
     from mdl.search import run  # Only a search needs numba, which is slow to import.
 
-    began = monotonic()
     hashes = RowHashes(table)
     fingerprint = hashes.fingerprint()
     if given.model and given.model.fingerprint != fingerprint:
@@ -116,7 +119,9 @@ def _fit(
     if settings.objective == "consistent":
         _refuse_disagreement(table, hashes)
     if given.tree:
-        table = replace(table, schema=widen(table.schema, given.tree, given.grammar))
+        start = respelled(given.tree, table.schema.labels)
+        table = replace(table, schema=widen(table.schema, start, given.grammar))
+        settings = replace(settings, start=start)
     code = Code(given.grammar, table.schema)
     auditor = Auditor(table, code, settings, fingerprint)
     autosave = None if output is None else Autosave(auditor, settings.objective, output)
@@ -139,7 +144,7 @@ def _less_overhead(settings: Settings, table: Table, spent: float) -> Settings:
     if (limit := settings.time_limit) is None:
         return settings
     audit = table.rows.count * _AUDIT_SECONDS_PER_ROW * (2 if settings.class_weight else 1)
-    return replace(settings, time_limit=max(limit - spent - audit, limit / 4))
+    return replace(settings, time_limit=max(limit - spent - audit, min(limit, 0.5), limit / 4))
 
 
 def _by_text(class_weight: Any, values: Mapping[str, object]) -> Any:

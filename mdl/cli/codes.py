@@ -27,14 +27,18 @@ def encode(
     from mdl.model.sources import resolve
     from mdl.model.widening import widen
 
-    given = resolve(program, keywords.pop("grammar", None), keywords.pop("primitives", None))
-    tree = given.tree
+    overrides = "grammar" in keywords or "schema" in keywords
+    given = resolve(
+        program, keywords.pop("grammar", None), keywords.pop("primitives", None), overrides
+    )
+    grammar, tree, model = given
     assert tree
     keywords["schema"] = given.schema_for(data, keywords.get("target"), keywords.get("schema"))
     schema = mdl.read_table(data, **keywords).schema
-    code = Code(given.grammar, widen(schema, tree, given.grammar))
+    code = Code(grammar, model.schema if model else widen(schema, tree, grammar))
     if code.schema != schema:
-        notify("The schema was widened, so decoding needs a --schema that is as wide.")
+        whose = "is the model's" if model else "was widened"
+        notify(f"The schema {whose}, so decoding needs a --schema that says the same.")
     pieces = [(bits.to01(), role, text) for bits, role, text in code.explain(tree)]
     if as_json:
         listed = [dict(zip(("code", "role", "text"), piece, strict=True)) for piece in pieces]

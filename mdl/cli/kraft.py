@@ -19,6 +19,7 @@ from mdl.errors import MdlError
 from mdl.model.wording import aligned
 
 _NOT_PREFIX_FREE = 1
+_USUAL_BITS = 32
 _MOST_COUNTED_BITS = 256
 _MOST_COMPARED_CODEWORDS = 5_000
 
@@ -27,9 +28,9 @@ _MOST_COMPARED_CODEWORDS = 5_000
 def kraft(
     data: Annotated[str | None, argument("[DATA]", options.DATA_HELP)] = None,
     max_bits: Annotated[
-        int,
+        int | None,
         option("--max-bits", "N", "Count up to here. Default: 32.", min=0, max=_MOST_COUNTED_BITS),
-    ] = 32,
+    ] = None,
     codewords: Annotated[
         str | None, option("--codewords", "FILE", "Check these codewords instead, one a line.")
     ] = None,
@@ -42,18 +43,19 @@ def kraft(
 
     if data is not None and codewords is None:
         code = code_for(data, **keywords)
+        max_bits = _USUAL_BITS if max_bits is None else max_bits
         counts = count_programs(code, max_bits)
         totals = zip(counts, accumulate(counts.values()), strict=True)
         compared = next(
             (n - 1 for n, total in totals if total > _MOST_COMPARED_CODEWORDS), max_bits
         )
         words = [code.encode(tree).to01() for tree in enumerate_programs(code, compared)]
-    elif data is None and codewords is not None:
+    elif data is None and codewords is not None and max_bits is None and not keywords:
         words = _read_codewords(codewords)
         counts = dict(sorted(Counter(map(len, words)).items()))
         compared = max(counts)
     else:
-        raise MdlError("give either DATA or --codewords FILE")
+        raise MdlError("give either DATA with its options, or --codewords FILE alone")
     total, clash = kraft_sum(counts), find_clash(words)
     prefix_free = clash is None and total <= 1
     if as_json:

@@ -54,6 +54,12 @@ def score(
     program: options.Program,
     data: options.Data,
     objective: options.Pick = None,
+    holdout: Annotated[
+        bool,
+        Option(
+            "--holdout", help="Vouch that none of the rows shaped the program: a tighter bound."
+        ),
+    ] = False,
     output: Annotated[
         str | None, option("--output", "FILE", "Save the program as a model, to predict or export.")
     ] = None,
@@ -65,13 +71,11 @@ def score(
 
     source: str | Model = program
     if objective is not None:
-        if output is not None:
-            check_writable(output, [program, keywords.get("primitives")])
-        model = resolve(program, keywords.get("grammar"), keywords.pop("primitives", None)).model
+        model = resolve(program, None, keywords.pop("primitives", None)).model
         if model is None:
             raise MdlError("--objective picks from a model's frontier, and this is no model file")
         source = model.choose(objective)
-    record = mdl.score(source, data, output=output, **keywords)
+    record = mdl.score(source, data, holdout=holdout, output=output, **keywords)
     if as_json:
         emit_json(score_record(record))
     else:
@@ -82,8 +86,8 @@ def export(
     model_file: options.ModelFile,
     to: Annotated[str, option("--to", "FORMAT", "sql, python or mermaid.")],
     dialect: Annotated[
-        str, option("--dialect", "NAME", "For SQL: sqlite (default), duckdb or postgres.")
-    ] = "sqlite",
+        str | None, option("--dialect", "NAME", "For SQL: sqlite (default), duckdb or postgres.")
+    ] = None,
     objective: options.Pick = None,
     primitives: options.Primitives = None,
     output: options.Output = None,

@@ -36,8 +36,12 @@ def charge(program: Program, bits: int, table: Table, grammar: Grammar) -> Charg
         return Charge(bits, [])
     bill = _Bill(table, grammar)
     bill.add(program, "start")
-    # One reading settles a column's kind and format, and so what each constant on it is.
-    return Charge(bill.bits + len(set(program.columns)) * log2(READINGS), bill.counts)
+    return Charge(bill.bits + reading_bits(program), bill.counts)
+
+
+def reading_bits(program: Program) -> float:
+    """One reading settles a column's kind and format, and so what each constant on it is."""
+    return len(set(program.columns)) * log2(READINGS)
 
 
 class _Bill:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mdl.data.describe import describe, outside
 from mdl.data.infer import candidates, parse, settle
+from mdl.data.labels import under_listed
 from mdl.data.limits import MAX_LABELS
 from mdl.data.notices import (
     by_remark,
@@ -64,6 +65,8 @@ def _table_by(
     sheet: Sheet, ignore: Sequence[str], schema: Schema, only: Collection[str] | None
 ) -> Table:
     _require(ignore, [*_header(sheet), *_inputs(schema, None), *schema.ignored], schema.target)
+    if needed := sorted(set(ignore) & set(only or ())):
+        raise DataError(f"the program uses {some(needed)}, so that cannot be ignored")
     if dropped := [column.name for column in schema.columns if column.name in ignore]:
         kept = tuple(column for column in schema.columns if column.name not in dropped)
         schema = replace(schema, columns=kept, ignored=(*schema.ignored, *dropped))
@@ -71,11 +74,8 @@ def _table_by(
     whole = len(raws) == len(sheet.names)
     raws, labels, numbers, unlabelled = _labelled(raws, schema.target, whole)
     rows, remarks = _read_by(schema, raws, len(labels))
-    labels, respelled = _as_listed(labels, schema.labels)
-    notices += unlabelled + remarks + respelled
-    if unknown := sorted(set(labels.values) - set(schema.labels)):
-        where = rows_named(numbers[labels.map(set(unknown).__contains__, False, bool)])
-        notices.append(f"The schema does not list the label {some(unknown)} of {where}.")
+    labels, on_labels = under_listed(labels, schema.labels, numbers)
+    notices += unlabelled + remarks + on_labels
     if schema.declared:
         beyond = ((name, outside(schema.column(name), rows.cells[name])) for name in raws)
         notices += by_remark(
@@ -84,16 +84,6 @@ def _table_by(
             if wrong.any()
         )
     return Table(schema, rows, labels, numbers, tuple(notices))
-
-
-def _as_listed(labels: Words, listed: Sequence[str]) -> tuple[Words, list[str]]:
-    """Data frames turn 1 into 1.0 at will, so such a label is the one that the schema lists."""
-    by_whole = {label.removesuffix(".0"): label for label in listed}
-    texts = [t if t in listed else by_whole.get(t.removesuffix(".0"), t) for t in labels.values]
-    if changed := [text for text in labels.values if text not in texts]:
-        notice = f"The label {some(changed)} was read as the equal number that the schema lists."
-        return recoded(texts, labels.codes), [notice]
-    return labels, []
 
 
 def _inferred_table(
@@ -114,7 +104,8 @@ def _inferred_table(
     )
     _require([target, *(only or ())], header)
     _require([name for name in ignore if name not in given.ignored], header, target)
-    _require([name for name in stated if name not in ignore], header)
+    needed = (name for name, entry in stated.items() if not entry.get("optional"))
+    _require([name for name in needed if name not in ignore], header)
     wanted = set(header if only is None else only) - set(ignore) | {target}
     # The certificate charges for the width of the header, so blank columns must count in it.
     ignored = tuple(name for name in _header(sheet) if name not in wanted)

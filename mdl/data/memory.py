@@ -22,7 +22,12 @@ def with_labels(
     if not target:
         name = getattr(y, "name", None)
         target = tidy(name) if isinstance(name, str) and tidy(name) else "label"
-        if target == name and target in sheet.names and target not in ignore:
+        if (
+            isinstance(name, str)
+            and target == name
+            and target in sheet.names
+            and target not in ignore
+        ):
             notices.append(f"X has a column named like y, {name!r}; drop it if it is the labels.")
         while target in sheet.names:
             target += "_"

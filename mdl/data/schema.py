@@ -59,13 +59,19 @@ class Schema:
     declared: bool = False
     """Whether the user vouches that the schema was fixed without seeing the rows."""
     draft: Mapping[str, Mapping[str, Any]] | None = field(default=None, compare=False, repr=False)
-    """What an undeclared schema file says of each column. Reading a table infers the rest."""
+    """What an undeclared schema file says of each column. Reading a table infers the rest.
+
+    The table may lack a column whose entry is marked `optional`.
+    """
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
 
     def column(self, name: str) -> Column:
+        if name == self.target or name in self.ignored:
+            role = "the target" if name == self.target else "ignored"
+            raise DataError(f"a program cannot use the column {name!r}, which is {role}")
         if name not in self._by_name:
             raise DataError(f"there is no input column {name!r}{suggestion(name, self._by_name)}")
         return self._by_name[name]

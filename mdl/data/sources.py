@@ -36,16 +36,19 @@ def read_columns(
     X: Any,
     y: Any,
     target: str | None,
-    ignore: Sequence[str],
+    ignore: Sequence[str] | None,
     schema: Schema | str | Path | None,
     only: Collection[str] | None,
 ) -> Table:
     """`read_table`, for which `only` may name the input columns that are needed."""
+    ignore = [ignore] if isinstance(ignore, str) else [] if ignore is None else list(ignore)
     if isinstance(X, Table):
         if y is not None or ignore or schema is not None or target not in (None, X.schema.target):
             raise DataError("a Table is read already: leave out y, target, ignore and schema")
         return X
-    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
+    for name in (*ignore, *([] if target is None else [target])):
+        if not isinstance(name, str):
+            raise DataError(f"a column's name is text, not {name!r}; unnamed ones are x0, x1, ...")
     schema = read_schema(schema) if isinstance(schema, str | Path) else schema
     if not isinstance(X, str | Path):
         table = _table_in_memory(X, y, target, ignore, schema, only)

@@ -1,7 +1,7 @@
 """The forms in which a model's program can be written."""
 
 from mdl.data.notices import by_remark, notify
-from mdl.errors import check_name
+from mdl.errors import MdlError, check_name
 from mdl.export.mermaid import to_mermaid
 from mdl.export.python import to_python
 from mdl.export.sql import to_sql
@@ -10,11 +10,14 @@ from mdl.model.model import Model
 FORMATS = ("sql", "python", "mermaid")
 
 
-def export(model: Model, to: str, dialect: str = "sqlite") -> str:
+def export(model: Model, to: str, dialect: str | None = None) -> str:
     """The program as an SQL expression, a Python function or a Mermaid flowchart."""
     check_name("export format", to, FORMATS)
+    if dialect is not None and to != "sql":
+        raise MdlError(f"only SQL has dialects; leave that out for {to}")
     match to:
         case "sql":
+            dialect = "sqlite" if dialect is None else dialect
             text = to_sql(model.tree, model.schema, model.grammar, dialect)
             notify(*_types_needed(model, dialect))
             return text

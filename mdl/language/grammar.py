@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from mdl.errors import GrammarError, suggestion
+from mdl.errors import GrammarError, ProgramError, suggestion
 from mdl.language.primitives import BUILT_IN, COLUMN_KINDS, RESERVED, Primitive
 from mdl.language.primitives_file import Primitives, functions_of
 from mdl.language.program import Program, check_nesting
@@ -76,7 +76,9 @@ class Grammar:
             return grammar
         names = sorted(path.stem for path in _SHIPPED.glob("*.lark"))
         if grammar in names:
-            return _shipped(str(grammar))
+            shipped, functions = _shipped(str(grammar)), functions_of(primitives)
+            replaces = functions.keys() & shipped.primitives.keys()
+            return Grammar(shipped.source, functions, shipped.name) if replaces else shipped
         if not Path(grammar).exists():
             raise GrammarError(
                 f"{str(grammar)!r} is neither a file nor one of the grammars {', '.join(names)}"
@@ -85,6 +87,11 @@ class Grammar:
 
     def parse(self, text: str) -> Program:
         return self._syntax.parse(text)
+
+    def tree_of(self, program: Program | str) -> Program:
+        if not isinstance(program, Program | str):
+            raise ProgramError(f"expected a program or its text, not a {type(program).__name__}")
+        return self.parse(program) if isinstance(program, str) else program
 
     def format(self, program: Program, rule: str = "start") -> str:
         """The program on one line, with no more brackets than `parse` needs."""

@@ -25,6 +25,8 @@ def write_text(path: str | Path, text: str) -> None:
 
 def check_writable(path: str | Path, inputs: Iterable[object] = ()) -> None:
     """Refuse a path that cannot be written, or that is one of the files among `inputs`."""
+    if path == "-":
+        raise MdlError("cannot write '-': name a file, or leave the option out")
     for source in inputs:
         if isinstance(source, str | Path) and _same_file(path, source):
             raise MdlError(f"cannot write {str(path)!r}: it is an input of this run")

@@ -20,8 +20,7 @@ def encode(
 ) -> bitarray:
     """The codeword of a program, or of its text."""
     grammar = Grammar.load(grammar)
-    tree = grammar.parse(program) if isinstance(program, str) else program
-    return _code(grammar, schema).encode(tree)
+    return _code(grammar, schema).encode(grammar.tree_of(program))
 
 
 def decode(

@@ -46,7 +46,7 @@ class Score:
     """Whether the text states each label's certificate too, as it does under class weights."""
 
     holdout_bound: float | None = None
-    """For a model on other rows than its own: a bound that holds if it was fixed without them."""
+    """On request: a tighter bound, which holds only if the program was fixed without the rows."""
 
     def __str__(self) -> str:
         return score_text(self)

@@ -48,7 +48,7 @@ def score_lines(score: "Score") -> list[str]:
     ]
     if score.holdout_bound is not None:
         bound = percent_up(score.holdout_bound)
-        lines.append(f"If the model was fixed without these rows: at most {bound}, {sure}")
+        lines.append(f"If the program was fixed without these rows: at most {bound}, {sure}")
     if score.by_class:
         certificates = score.class_certificates
         lines.append(f"Error within each label, all {sure}:")

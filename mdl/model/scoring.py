@@ -1,13 +1,16 @@
 """Scoring a model, or a program that a person wrote, on any rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mdl.bounds import binomial_upper
 from mdl.bounds.checks import DELTA, check_delta
+from mdl.coding.certificate import reading_bits
 from mdl.coding.code import Code
+from mdl.data.labels import under_listed
+from mdl.data.notices import notify
 from mdl.data.schema import Schema
 from mdl.data.sources import check_kinds, read_columns, read_table
 from mdl.data.table import Table
@@ -34,38 +37,42 @@ def score(
     grammar: Grammar | str | Path | None = None,
     primitives: Primitives = None,
     delta: float | None = None,
+    holdout: bool = False,
     output: str | Path | None = None,
 ) -> Score:
     """The errors, length and certificate of a model or a program, or of the one in a file.
 
     A model brings its grammar, schema and delta. The certificate holds for all programs at once,
-    so the rows may be the model's own or others. `output` saves the program as a model.
+    so the rows may be the model's own or others. `holdout` vouches that the program was fixed
+    without any of them, for a tighter bound. `output` saves a program as a model.
     """
-    language, tree, model = resolve(program, grammar, primitives)
+    language, tree, model = resolve(program, grammar, primitives, (schema, grammar) != (None, None))
     if tree is None:
         raise MdlError("there is no program to score")
     if delta is None:
         delta = model.delta if model else DELTA
     check_delta(delta)
     if output is not None:
+        if model:
+            raise MdlError("only a program needs saving as a model, and this is a model already")
         check_writable(output, [program, X, schema, grammar, primitives])
-    if model is None:
-        table = read_table(X, y, target=target, ignore=ignore, schema=schema)
-        record = measure(tree, table, Code(language, widen(table.schema, tree, language)), delta)
-    elif schema is None and grammar is None:
+    if model:
         table = table_for(model, X, y, target, ignore)
-        record = measure(tree, table, Code(language, model.schema), delta, model.training.by_class)
-        if record.tallies != model.training.tallies:
-            bound = binomial_upper(record.errors, record.rows, delta)
-            record = replace(record, holdout_bound=bound)
+        code, by_class = Code(language, model.schema), model.training.by_class
     else:
-        raise MdlError("a model brings its own schema and grammar; leave out those options")
+        table = read_table(X, y, target=target, ignore=ignore, schema=schema)
+        code, by_class = Code(language, widen(table.schema, tree, language)), False
+    record = measure(tree, table, code, delta, by_class)
     if output is not None:
-        _as_model(record, table, model.label_values if model else table.label_values).save(output)
-    return record
+        _as_model(record, table).save(output)
+    if not holdout:
+        return record
+    # Unless a model or a declared schema fixed them, these rows chose each column's reading.
+    bits = 0 if model or record.declared else reading_bits(tree)
+    return replace(record, holdout_bound=binomial_upper(record.errors, record.rows, delta, bits))
 
 
-def _as_model(record: Score, table: Table, label_values: Mapping[str, Any]) -> Model:
+def _as_model(record: Score, table: Table) -> Model:
     """A model with no search behind it, and so with no claim but its certificate."""
     share = record.errors / record.rows
     return Model(
@@ -77,7 +84,7 @@ def _as_model(record: Score, table: Table, label_values: Mapping[str, Any]) -> M
         proved_bits=0,
         stopped=None,
         fingerprint=RowHashes(table).fingerprint(),
-        label_values=label_values,
+        label_values=table.label_values,
     )
 
 
@@ -85,7 +92,10 @@ def table_for(
     model: Model, X: Any, y: Any, target: str | None = None, ignore: Sequence[str] = ()
 ) -> Table:
     """The labels and the columns that the model's program needs, read as the model's were."""
-    schema = None if isinstance(X, Table) else model.schema
-    table = read_columns(X, y, target, ignore, schema, only=model.tree.columns)
+    if not isinstance(X, Table):
+        return read_columns(X, y, target, ignore, model.schema, only=model.tree.columns)
+    table = read_table(X, y, target=target, ignore=ignore)
     check_kinds(table.schema, model.schema, model.tree.columns)
-    return table
+    labels, notices = under_listed(table.labels, model.schema.labels, table.row_numbers)
+    notify(*(notice for notice in notices if notice not in table.notices))
+    return replace(table, labels=labels)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from mdl.data.schema import Schema
 from mdl.data.table import Table
-from mdl.errors import ProgramError
+from mdl.errors import MdlError, ProgramError
 from mdl.language.grammar import Grammar
 from mdl.language.primitives_file import Functions, Primitives, functions_of
 from mdl.language.program import Program
@@ -36,22 +36,32 @@ class Given(NamedTuple):
             return None
         if learned.declared:
             return learned
-        used = map(learned.column, self.model.tree.columns)
-        draft = {each.name: {"kind": each.kind, "reading": each.reading} for each in used}
+        draft = {
+            column.name: {"kind": column.kind, "reading": column.reading, "optional": True}
+            for column in learned.columns
+        }
         return Schema((), learned.target, (), learned.ignored, draft=draft)
 
 
 def resolve(
-    program: ProgramSource | None, grammar: Grammar | str | Path | None, primitives: Primitives
+    program: ProgramSource | None,
+    grammar: Grammar | str | Path | None,
+    primitives: Primitives,
+    refuse_model: bool = False,
 ) -> Given:
-    """The program under the grammar that was asked for, or else a model's own or the default."""
+    """The program under the grammar that was asked for, or else a model's own or the default.
+
+    With `refuse_model`, the user has named a grammar or a schema, which only text may take.
+    """
     functions = functions_of(primitives)
     found = _read(program, functions) if isinstance(program, str | Path) else program
     if isinstance(found, Model):
+        if refuse_model:
+            raise MdlError("a model brings its own schema and grammar; leave out those options")
         language = found.grammar if grammar is None else Grammar.load(grammar, functions)
         return Given(language, language.parse(found.program), found)
     language = Grammar.load("classifier" if grammar is None else grammar, functions)
-    return Given(language, language.parse(found) if isinstance(found, str) else found, None)
+    return Given(language, None if found is None else language.tree_of(found), None)
 
 
 def _read(source: str | Path, functions: Functions) -> Model | str:

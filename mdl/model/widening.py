@@ -1,9 +1,10 @@
 """Room in an inferred schema for what a person's program names and the rows never showed."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from decimal import Decimal
 
+from mdl.data.labels import as_listed
 from mdl.data.notices import notify
 from mdl.data.schema import Column, Schema
 from mdl.errors import suggestion
@@ -38,6 +39,17 @@ def widen(schema: Schema, program: Program, grammar: Grammar) -> Schema:
     columns = tuple(named.get(column.name, column) for column in schema.columns)
     notify(*notices)
     return replace(schema, columns=columns, labels=tuple(sorted(labels)))
+
+
+def respelled(node: Program, labels: Collection[str]) -> Program:
+    """The program with "1" for "1.0", or the reverse, where only that is among the labels."""
+
+    def argument(arg: Argument) -> Argument:
+        if isinstance(arg, Label):
+            return Label(as_listed(arg.text, labels))
+        return respelled(arg, labels) if isinstance(arg, Program) else arg
+
+    return Program(node.op, tuple([argument(arg) for arg in node.args]))
 
 
 def _uses(node: Program, rule: str, grammar: Grammar) -> Iterator[tuple[str, str | None, Argument]]:

@@ -2,6 +2,7 @@
 
 import math
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from mdl.errors import MdlError
@@ -12,6 +13,8 @@ _MOST_TICKS = 20
 
 def plot(selection: Selection[Any], path: str | PathLike[str]) -> None:
     """Draw training loss, penalty and bound against class. The suffix of `path` sets the format."""
+    if not Path(path).suffix:  # Matplotlib would add one, and write a file that was not named.
+        raise MdlError(f"cannot write the plot to {path}: give it a suffix such as .png")
     try:
         from matplotlib.figure import Figure
     except ImportError:

@@ -27,9 +27,13 @@ class Encoding:
     """None for arrays, which are points already."""
     unit_cube: bool = False
     """One axis in [0, 1] a column. Otherwise numbers span [-1, 1] and categories are one-hot."""
+    names: tuple[Any, ...] = ()
+    """The columns of the data frame that served as an array, if one did."""
 
     def points(self, X: Any) -> Floats:
         if self.schema is None:
+            if self.names and tuple(getattr(X, "columns", self.names)) != self.names:
+                raise DataError(f"X must have the columns {list(self.names)}, in that order")
             points = _matrix(X)
             if points.shape[1] != self.width:
                 raise DataError(f"X has {points.shape[1]} columns, but the model has {self.width}")
@@ -77,13 +81,14 @@ def read_sample(
     elif y is None:
         raise DataError("y is needed unless X is a table")
     else:
-        sample = _from_arrays(_matrix(X), np.asarray(y), labels)
+        sample = _from_arrays(X, np.asarray(y), labels)
     if len(sample.codes) == 0:
         raise DataError("there are no rows")
     return sample
 
 
-def _from_arrays(points: Floats, y: NDArray[Any], labels: ArrayLike | None) -> Sample:
+def _from_arrays(X: Any, y: NDArray[Any], labels: ArrayLike | None) -> Sample:
+    points = _matrix(X)
     if y.shape != (len(points),):
         raise DataError(f"X has {len(points)} rows, but y has shape {y.shape}")
     try:
@@ -95,7 +100,8 @@ def _from_arrays(points: Floats, y: NDArray[Any], labels: ArrayLike | None) -> S
     if not (listed := np.isin(y, known)).all():
         raise DataError(f"y has the label {y[~listed].tolist()[0]!r}, which labels does not list")
     assumed = ("No label exists but those seen in the rows.",) if labels is None else ()
-    return Sample(Encoding(known, points.shape[1]), points, np.searchsorted(known, y), assumed)
+    encoding = Encoding(known, points.shape[1], names=tuple(getattr(X, "columns", ())))
+    return Sample(encoding, points, np.searchsorted(known, y), assumed)
 
 
 def _encoded_columns(schema: Schema) -> list[Column]:
@@ -108,7 +114,8 @@ def _from_table(table: Table, unit_cube: bool) -> Sample:
     if not columns:
         raise DataError("the table has no input column of numbers, dates or categories")
     codes = table.label_indices()
-    encoding = Encoding(np.array(schema.labels), len(columns), schema, unit_cube)
+    labels = np.array([table.label_values.get(text, text) for text in schema.labels])
+    encoding = Encoding(labels, len(columns), schema, unit_cube)
     inferred = (
         "The schema (kinds, ranges, categories, labels) was fixed before the rows were seen. "
         "It is not declared so, and the bounds do not pay for inferring it."

@@ -216,3 +216,38 @@ def test_progress_ends_with_the_result(steps):
     seen = []
     model = mdl.shortest(*steps, progress=seen.append, **QUICK)
     assert (seen[-1].bits, seen[-1].errors) == (model.bits, 0)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda X, y: mdl.learn(pd.DataFrame([[0, 1]]), target=0), "unnamed ones are x0"),
+        (lambda X, y: mdl.learn(X, y, ignore=[1]), "unnamed ones are x0"),
+        (lambda X, y: mdl.learn(X, y, start=mdl.score('"1"', X, y)), "not a Score"),
+        (lambda X, y: mdl.encode(7, read_table(X, y).schema), "not a int"),
+        (lambda X, y: mdl.shortest(X, y, objective="linear"), "its own objective"),
+        (lambda X, y: mdl.learn(X, y, start='if label > 0 then "1" else "0"'), "is the target"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_named(steps, call, cause):
+    with pytest.raises(mdl.MdlError, match=cause):
+        call(*steps)
+
+
+def test_labels_may_be_a_frame_whose_column_is_called_name(steps):
+    assert read_table(steps[0], pd.DataFrame({"name": steps[1]}), ignore=None).rows.count == 40
+
+
+def test_a_start_keeps_every_columns_reading_but_needs_only_its_own(steps, caplog, tmp_path):
+    X, y = steps
+    (tmp_path / "schema.toml").write_text('[columns.code]\nkind = "category"')
+    wider = X | {"code": [1, 2] * 20}
+    model = mdl.shortest(wider, y, schema=tmp_path / "schema.toml", **QUICK)
+    assert mdl.shortest(wider, y, start=model, **QUICK).schema == model.schema
+    assert "has changed" not in caplog.text
+    assert mdl.shortest(X, y, start=model, **QUICK).errors == 0
+
+
+def test_a_primitive_replaces_the_built_in_of_a_shipped_grammar(steps):
+    rule, flipped = 'if x > 19 then "1" else "0"', {"above": lambda x, cut: x <= cut}
+    assert mdl.score(rule, *steps, grammar="trees", primitives=flipped).errors == 40

@@ -116,20 +116,15 @@ def test_a_persons_rule_becomes_a_model_that_claims_no_proof(steps, tmp_path):
     assert mdl.shortest(*steps, start=model, effort=0.02).errors == 0
 
 
-def test_only_other_rows_get_a_holdout_bound(steps):
-    model = mdl.shortest(*steps, effort=0.02)
-    assert mdl.score(model, *steps).holdout_bound is None
-    record = mdl.score(model, {"x": [0] * 50 + [39] * 50}, [0] * 50 + [1] * 50)
-    assert record.holdout_bound == pytest.approx(1 - 0.05 ** (1 / 100))
-    assert "fixed without these rows: at most 3.0%" in str(record)
-
-
 @pytest.mark.parametrize(("learned", "scored"), [(int, float), (float, int)])
 def test_a_whole_label_matches_with_or_without_its_point(steps, caplog, learned, scored):
     X, y = steps
     model = mdl.shortest(X, [*map(learned, y)], effort=0.02)
     assert mdl.score(model, X, [*map(scored, y)]).errors == 0
     assert "the equal number" in caplog.text
+    assert mdl.score(model, mdl.read_table(X, [*map(scored, y)])).errors == 0
+    again = mdl.learn(X, [*map(scored, y)], start=model, effort=1e-6)
+    assert (again.errors, again.labels) == (0, (0, 1))
 
 
 @pytest.mark.parametrize(
@@ -150,3 +145,21 @@ def test_a_whole_label_matches_with_or_without_its_point(steps, caplog, learned,
 def test_the_usual_slips_are_told_their_cure(penguins, text, cure):
     with pytest.raises(ProgramError, match=cure):
         mdl.score(text, penguins)
+
+
+def test_the_holdout_bound_is_given_only_on_request(steps):
+    model, rows = mdl.shortest(*steps, effort=0.02), ({"x": [0, 39] * 50}, [0, 1] * 50)
+    assert mdl.score(model, *rows).holdout_bound is None
+    record = mdl.score(model, *rows, holdout=True)
+    assert record.holdout_bound == pytest.approx(1 - 0.05 ** (1 / 100))
+    assert "fixed without these rows: at most 3.0%" in str(record)
+    # The text leaves the rows to choose among the eight readings of x.
+    written = mdl.score(model.program, *rows, holdout=True)
+    assert written.holdout_bound == pytest.approx(1 - (0.05 / 8) ** (1 / 100))
+
+
+def test_only_numerals_lose_their_point(steps, caplog):
+    X, y = steps
+    model = mdl.shortest(X, [f"v{label}" for label in y], effort=0.02)
+    assert mdl.score(model, mdl.read_table(X, [f"v{label}.0" for label in y])).errors == 40
+    assert "does not list the label 'v0.0'" in caplog.text

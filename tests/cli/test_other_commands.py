@@ -159,7 +159,12 @@ def test_bad_input_gets_one_message_and_changes_no_file(mdl, model, command, mes
         (["predict", "steps.csv", "model.json"], "comes before it"),
         (["export", 'if x > 1 then "high" else "low"', "--to", "sql"], "--output FILE"),
         (["learn", "penguins.csv", "--ignore", "sex,year"], "repeat the option"),
-        (["score", "model.json", "steps.csv", "--output", "model.json"], "an input"),
+        (["score", "model.json", "steps.csv", "--output", "new.json"], "a model already"),
+        (["score", "model.json", "steps.csv", "--ignore", "x"], "the program uses 'x'"),
+        (["encode", "model.json", "steps.csv", "--grammar", "lists"], "brings its own"),
+        (["export", "model.json", "--to", "python", "--dialect", "duckdb"], "only SQL"),
+        (["kraft", "--codewords", "steps.csv", "--target", "x"], "FILE alone"),
+        (["schema", "steps.csv", "--output", "-"], "name a file"),
     ],
 )
 def test_slips_are_told_their_cure(mdl, model, arguments, cure):
@@ -171,3 +176,10 @@ def test_slips_are_told_their_cure(mdl, model, arguments, cure):
 def test_sqlite_is_told_the_types_that_it_needs(mdl, model):
     assert "'x': the SQL needs INTEGER or REAL" in mdl("export", model, "--to", "sql").err
     assert not mdl("export", model, "--to", "sql", "--dialect", "duckdb").err
+
+
+def test_a_model_is_encoded_under_its_own_schema(mdl, model, steps_model):
+    Path("other.csv").write_text("x,z,size\n5,1,low\n900,2,high\n")
+    run = mdl("encode", model, "other.csv", "--json")
+    assert run.json["code"] == steps_model.code
+    assert "The schema is the model's" in run.err

@@ -18,7 +18,7 @@ COMMANDS = {
     "learn": ("data", f"{SEARCH} --objective --rate"),
     "shortest": ("data", SEARCH),
     "predict": ("model_file data", f"{USE} --explain"),
-    "score": ("program data", f"{CODE} --objective --delta --output"),
+    "score": ("program data", f"{CODE} --objective --delta --holdout --output"),
     "export": ("model_file", f"{USE} --to --dialect"),
     "report": ("model_file data", USE),
     "encode": ("program data", CODE),

@@ -4,9 +4,11 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import minimize
 
+import mdl
 from mdl import bounds, srm
 from mdl.data.schema import Column, Schema
 from mdl.data.table import Rows, Table, Words
@@ -181,3 +183,14 @@ def test_plot_names_the_missing_extra(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     with pytest.raises(MdlError, match="extra `plot`"):
         srm.plot(srm.histogram([0, 1], [0, 1]), tmp_path / "srm.png")
+
+
+def test_a_family_keeps_the_type_of_labels_and_the_names_of_columns(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).random((200, 2)), columns=["a", "b"])
+    y = (frame.a > 0.5).astype(int)
+    assert srm.histogram(mdl.read_table(frame, y)).model.predict(frame).dtype.kind == "i"
+    selection = srm.histogram(frame, y)
+    with pytest.raises(mdl.MdlError, match="in that order"):
+        selection.model.predict(frame[["b", "a"]])
+    with pytest.raises(mdl.MdlError, match="suffix"):
+        srm.plot(selection, tmp_path / "figure")

@@ -1,0 +1,37 @@
+"""The labels of some rows against those that a schema lists."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdl.data.notices import rows_named, some
+from mdl.data.raw import recoded
+from mdl.data.table import Words
+
+_WHOLE = re.compile(r"(-?[0-9]+)(\.0)?")
+
+
+def as_listed(label: str, listed: Collection[str]) -> str:
+    """Data frames turn 1 into 1.0 at will, so either stands for the one that is listed."""
+    if label in listed or not (whole := _WHOLE.fullmatch(label)):
+        return label
+    other = whole[1] if whole[2] else f"{label}.0"
+    return other if other in listed else label
+
+
+def under_listed(
+    labels: Words, listed: Collection[str], row_numbers: NDArray[np.int64]
+) -> tuple[Words, list[str]]:
+    """The labels as they are listed, and notices of those that were respelled or are unknown."""
+    texts, notices = [as_listed(label, listed) for label in labels.values], []
+    if changed := [label for label in labels.values if label not in texts]:
+        notices.append(
+            f"The label {some(changed)} was read as the equal number that the schema lists."
+        )
+    labels = recoded(texts, labels.codes)
+    if unknown := sorted(set(labels.values) - set(listed)):
+        where = rows_named(row_numbers[labels.indices_in(unknown) >= 0])
+        notices.append(f"The schema does not list the label {some(unknown)} of {where}.")
+    return labels, notices
