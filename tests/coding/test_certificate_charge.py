@@ -101,6 +101,12 @@ def test_a_label_and_a_reading_are_paid_for_once() -> None:
     assert found.counts == [3, 6, 3, 2]
 
 
+def test_each_column_pays_for_its_own_reading() -> None:
+    found = charged('if n > 2 then "p" else if day > 2020-01-03 then "q" else "p"')
+    labels = POINT + (1 + POINT) + log2(3)
+    assert found.fixed_bits == pytest.approx(5 + 2 * (COLUMN + 1 + 1) + labels)
+
+
 def test_a_declared_schema_is_charged_the_codeword() -> None:
     declared = replace(TABLE, schema=replace(TABLE.schema, declared=True))
     assert charged('"p"', declared) == (99, [])
