@@ -67,6 +67,30 @@ def test_claims_appear_only_when_proved(model):
     assert "no program within the caps has" in str(replace(model, picks=proved, max_depth=2))
 
 
+def test_a_proved_value_is_rounded_down(model):
+    proved = {"two-part": Pick(model.training, 70.12399, True, 70.12399)}
+    assert "a lower two-part value than 70.123\n" in str(replace(model, picks=proved))
+
+
+def test_a_frontier_without_errors_is_complete_only_once_proved_to_its_end(model):
+    perfect = replace(model, frontier=(*model.frontier, FrontierPoint(90, 0, "", 0.0)))
+    assert "No program of up to 89 bits makes fewer" in str(replace(perfect, proved_bits=89))
+    assert "No program makes fewer" in str(replace(perfect, proved_bits=90))
+
+
+@pytest.mark.parametrize("delta", [0.01, 0.02, 0.05, 0.1, 0.2])
+def test_every_printed_bound_is_at_least_the_bound(model, delta):
+    tallies = tuple(tally._replace(rows=50 * tally.rows) for tally in model.training.tallies)
+    record = replace(
+        model.training, tallies=tallies, delta=delta, by_class=True, holdout_bound=0.12301
+    )
+    by_label = list(record.class_certificates.values())
+    exact = [record.certificate, record.holdout_bound, *by_label, np.mean(by_label)]
+    printed = re.findall(r"at most ([\d.]+)%", str(record))
+    for bound, text in zip(exact, printed, strict=True):
+        assert 100 * bound <= float(text) < 100 * bound + 0.1
+
+
 def test_bounds_are_rounded_up():
     assert [*map(percent_up, (0.21301, 0.25, 0.99991, 1e-9))] == [
         "21.4%",
