@@ -99,6 +99,25 @@ def test_a_full_disk_leaves_the_earlier_file_whole(saved, monkeypatch):
     assert list(saved.parent.iterdir()) == [saved]
 
 
+def test_the_whole_text_is_synced_while_the_earlier_file_still_stands(saved, monkeypatch):
+    before, seen = saved.read_bytes(), []
+    monkeypatch.setattr(
+        os, "fsync", lambda file: seen.append((os.fstat(file).st_size, saved.read_bytes()))
+    )
+    write_text(saved, "new")
+    assert (len("new"), before) in seen
+
+
+@pytest.mark.skipif(os.name == "nt", reason="an open file cannot be replaced")
+def test_a_reader_in_the_middle_of_the_earlier_file_gets_all_of_it(saved):
+    before = saved.read_bytes()
+    with saved.open("rb", buffering=0) as reader:
+        start = reader.read(10)
+        write_text(saved, "new")
+        assert start + reader.read() == before
+    assert saved.read_text() == "new"
+
+
 def test_writing_keeps_links_and_permissions(saved):
     saved.chmod(0o640)
     link = saved.with_name("link.json")
