@@ -1,0 +1,79 @@
+"""A worker's task, cut short by counted work, with no cluster and no clock."""
+
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+
+from mdl.coding.code import Code
+from mdl.data.sources import read_table
+from mdl.language.grammar import Grammar
+from mdl.search.budget import Budget
+from mdl.search.cluster import remote
+from mdl.search.exact import plan as planning
+from mdl.search.exact.arrays import GOING, INFINITE
+from mdl.search.exact.crew import Crew
+from mdl.search.exact.engine import Engine
+from mdl.search.exact.memo import ENTRY_WORDS
+from mdl.search.exact.prover import Prover
+from mdl.search.ladder import ColumnLadders
+from mdl.search.settings import Settings
+from mdl.search.task import Task
+
+MEMORY = 1 << 18
+
+
+def solved_locally(seed):
+    """The plan and the query of one proof, and the score that it ends on."""
+    random = np.random.default_rng(seed)
+    cells = random.integers(5, size=(120, 3))
+    table = read_table(cells, random.integers(2, size=(5, 5, 5))[tuple(cells.T)])
+    code = Code(Grammar.load("trees"), table.schema)
+    options = Settings("linear", 0.0005, max_depth=4, threads=1)
+    task = Task(table.rows, table.label_indices(), code, options, [1, 1])
+    budget, asked = Budget(options, 1 << 50, lambda: None), []
+
+    class Watched(Crew):
+        def search(self, query, work):
+            asked.append((self._engine.plan, query))
+            return super().search(query, work)
+
+    with budget.running():
+        prover = Prover(task, budget, ColumnLadders(task), lambda p: Watched(budget, MEMORY, p))
+        list(prover.at_rate(options.rate))
+    (plan, query), best = asked[0], task.frontier.best("linear")
+    return plan, query, plan.unit * best.errors + plan.rate * best.bits
+
+
+def prove(plan, query, splits, work):
+    ask = Engine.ask
+
+    def counted(self, asked, shared, allowed, *rest):
+        return ask(self, asked, shared, work if asked is query else allowed, *rest)
+
+    remote.forget()
+    news = np.zeros((0, ENTRY_WORDS), dtype=np.uint64)
+    with patch.object(Engine, "ask", counted), patch.object(remote.threading, "Timer"):
+        return remote.prove([plan], remote.Assignment("", MEMORY, query, splits, news, 10**7, 0))
+
+
+@pytest.mark.parametrize("program_is_lost", [False, True])
+@pytest.mark.parametrize("on_ladders", [False, True])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_split_is_finished_only_with_its_best_program(seed, on_ladders, program_is_lost):
+    with patch.object(planning, "LADDER_CUTS", 0 if on_ladders else planning.LADDER_CUTS):
+        plan, query, optimum = solved_locally(seed)
+    splits = plan.listed[plan.rules[0]["first"] : plan.rules[0]["stop"]]
+    rebuild = (lambda *_: None) if program_is_lost else Engine._rebuild
+    best = {}
+    for share in [*splits.reshape(-1, 1), splits]:
+        whole = prove(plan, query, share, INFINITE)
+        assert whole.advance.state == GOING
+        assert whole.finished.all()
+        best.setdefault(share[0], whole.advance.score)
+        for fifths in range(1, 5):
+            with patch.object(Engine, "_rebuild", rebuild):
+                part = prove(plan, query, share, whole.advance.work * fifths // 5)
+            assert all(part.advance.score <= best[split] for split in share[part.finished])
+    assert min(best.values()) == optimum
+    remote.forget()
