@@ -177,6 +177,20 @@ def test_deep_programs_are_optimal_under_each_pruning_rule(seed):
         assert ledger.is_settled("linear")
 
 
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_list_tells_a_condition_from_its_opposite(side):
+    """Both sides of the first column have the same label counts, but only one is worth refining."""
+    refined = [(side, 0, 0, 0)] * 30 + [(side, 1, 0, 1), (side, 0, 1, 1)] * 5
+    other = [(0, 0, 0)] * 14 + [(0, 0, 1)] * 10 + [(1, 0, 0), (0, 1, 0)] * 8
+    rows = np.array(refined + [(1 - side, *row) for row in other])
+    table, rate = read_table(rows[:, :3], rows[:, 3]), Fraction(1, 4096)
+    code = Code(PLAIN_LISTS, table.schema)
+    task, _ = prove(table, code, Settings("linear", float(rate)), lambda p: p.at_rate(float(rate)))
+    point, per_bit = task.frontier.best("linear"), rate * len(rows)
+    assert point.errors == 10
+    assert point.errors + per_bit * point.bits == plain_optimum(table, code, per_bit, None)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_frontier_by_length_agrees_with_the_optimum_at_each_rate(seed):
     cells = np.random.default_rng(seed).integers(2, size=(120, 5))
