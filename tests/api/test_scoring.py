@@ -117,17 +117,11 @@ def test_a_persons_rule_becomes_a_model_that_claims_no_proof(steps, tmp_path):
     assert mdl.shortest(*steps, start=model, effort=0.02).errors == 0
 
 
-def test_only_other_rows_get_a_holdout_bound(steps):
-    model = mdl.shortest(*steps, effort=0.02)
-    assert mdl.score(model, *steps).holdout_bound is None
-    record = mdl.score(model, {"x": [0] * 50 + [39] * 50}, [0] * 50 + [1] * 50)
-    assert record.holdout_bound == pytest.approx(1 - 0.05 ** (1 / 100))
-    assert "fixed without these rows: at most 3.0%" in str(record)
-
-
 def test_the_holdout_bound_takes_the_new_errors_and_the_delta_asked_for(steps):
     model = mdl.shortest(*steps, effort=0.02)
-    record = mdl.score(model, {"x": [0] * 50 + [39] * 50}, [0] * 43 + [1] * 57, delta=0.001)
+    record = mdl.score(
+        model, {"x": [0] * 50 + [39] * 50}, [0] * 43 + [1] * 57, delta=0.001, holdout=True
+    )
     assert (model.errors, record.errors) == (0, 7)
     p = record.holdout_bound
     tail = sum(comb(100, k) * p**k * (1 - p) ** (100 - k) for k in range(8))
