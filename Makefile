@@ -9,16 +9,19 @@ test: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	.venv/bin/lint-imports
+	.venv/bin/lint-imports --no-logo
 	.venv/bin/mdl learn corpora/iris.csv --effort 0.2 > /dev/null  # Compiles the kernels once.
-	.venv/bin/pytest -q -n 2
+	.venv/bin/pytest -q -n 2 --maxschedchunk 16
 
 .venv-demo/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
 	.venv-demo/bin/pip install --quiet --editable .
 	touch $@
 
+# uv takes half of pip's time, but does not read its settings for a mirror.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --editable ".[dev]"
+	.venv/bin/pip install --quiet uv
+	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode --editable ".[dev]" \
+		|| .venv/bin/pip install --quiet --editable ".[dev]"
 	touch $@
