@@ -24,13 +24,13 @@ _FOLLOWER, _RANGER = 0, 3
 """One chain in four always starts from the best program, and one tries other prices, which fills
 the rest of the frontier. The others go their own way, and start afresh when they stall."""
 
-_RANGER_PRICES = (1.5, 0.4, 2.5, 0.4)
-"""Times the objective's price. One below 1 is only a ceiling, for work on the short programs."""
+_RANGER_PRICES = (1.5, 2.5, 0.4)
+"""Times the objective's price. Behind a long leader, one below 1 goes to the short programs."""
 _PRICES = (1.5, 30.0)
 """The least and the most bits for a wrong row. Below the least, no program could grow."""
 _USUAL_ROUND = 25 * MILLISECOND
 _WINDOW = 64
-_SHORT_BITS = 24
+_SHORT_BITS, _LONG_BITS = 24, 400
 _OVERPAY = 3
 
 
@@ -103,7 +103,7 @@ class Improver:
         shortest = task.frontier.points[0].program
         if role == _FOLLOWER or (role == _RANGER and walker.stalls):
             program = self._leader().program
-        elif walker.point and walker.stalls < 1 + (walker.point.bits > 400):
+        elif walker.point and walker.stalls < 1 + (walker.point.bits > _LONG_BITS):
             program = walker.point.program
         else:
             label = task.code.schema.labels[self._random.integers(len(task.sizes))]
@@ -123,10 +123,10 @@ class Improver:
         """A point well short of the leader, and a price at which it is worth improving."""
         frontier, longest = self._task.frontier, self._leader().bits
         first = frontier.points[0]
-        halvings = max(2, (longest // _SHORT_BITS).bit_length())
+        halvings = (longest // _SHORT_BITS).bit_length()
         bits = longest >> int(self._random.integers(1, halvings))
         shorter, point, longer = (frontier.within(n) or first for n in (bits // 2, bits, 2 * bits))
-        slope = 1.5 * max(bits, 1) / max(shorter.errors - longer.errors, 1)
+        slope = 1.5 * bits / max(shorter.errors - longer.errors, 1)
         return point, min(most, _OVERPAY * slope)
 
     def _round(self, number: int, work: int) -> Steps[Stock]:
@@ -134,13 +134,14 @@ class Improver:
         chains = []
         for place, walker in enumerate(self._walkers):
             role = place % CHAINS
-            factor = _RANGER_PRICES[number % len(_RANGER_PRICES)] if role == _RANGER else 1
-            own_price, start = price * factor, self._start(role, walker)
-            if factor < 1:
+            factor = _RANGER_PRICES[number // 2 % len(_RANGER_PRICES)] if role == _RANGER else 1
+            own_price, start = price * factor, None
+            if factor < 1 and self._leader().bits > _LONG_BITS:
                 point, own_price = self._short_stretch(own_price)
-                start = pool.tree(point.program) or start
+                start = pool.tree(point.program)
             schedule = self._schedule(own_price, self._budget.allow(work))
-            chains.append(Chain(start, schedule, int(self._random.integers(1 << 62))))
+            seed = int(self._random.integers(1 << 62))
+            chains.append(Chain(start or self._start(role, walker), schedule, seed))
         stock = self._supply.stock([node for chain in chains for node in chain.start if node >= 0])
         yield 2 * MILLISECOND + 300 * len(stock.sets)
         if not len(stock.order):
