@@ -17,6 +17,7 @@ Bits: TypeAlias = NDArray[np.uint64]
 Ints: TypeAlias = NDArray[np.int64]
 
 ZERO, ONE, FULL = np.uint64(0), np.uint64(1), ~np.uint64(0)
+_CACHE_LINE_PAIR = 128
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -40,6 +41,12 @@ def kernel(function: _Function) -> _Function:
         return cast(_Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
         return cast(_Function, numba.njit(**options)(function))
+
+
+def unshared(size: int, dtype: Any) -> NDArray[Any]:
+    """A small array of zeros on cache lines of its own, so that writing it stalls no other core."""
+    margin = -(-_CACHE_LINE_PAIR // np.dtype(dtype).itemsize)
+    return np.zeros(size + 2 * margin, dtype=dtype)[margin:-margin]
 
 
 def is_cached(compiled: Any) -> bool:

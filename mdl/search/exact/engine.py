@@ -21,7 +21,7 @@ from mdl.search.exact.arrays import (
 )
 from mdl.search.exact.lookahead import SCRATCH_ROWS
 from mdl.search.exact.solver import solve
-from mdl.search.jit import Bits, Ints
+from mdl.search.jit import Bits, Ints, unshared
 from mdl.search.task import NEVER
 
 _PAIRED_CANDIDATES = 1 << 16
@@ -147,11 +147,11 @@ def _workspace(plan: Plan) -> Workspace:
         rows=np.empty((2 * MAX_LEVELS + 2, words), dtype=np.uint64),
         candidates=np.empty(stack, dtype=np.int64),
         agenda=np.empty(stack, dtype=SPLIT),
-        totals=np.zeros(labels, dtype=np.int64),
+        totals=unshared(labels, np.int64),
         counts=np.empty((labels, paired + 1), dtype=np.int64),
         matrix=np.empty(min(paired * words, _MATRIX_WORDS) + 1, dtype=np.uint64),
         scratch=np.empty((SCRATCH_ROWS, max(3 * conditions, words, labels) + 8), dtype=np.int64),
         twins=np.empty(max(16, 4 << paired.bit_length()), dtype=np.int64),
         journal=np.empty((_JOURNAL_ENTRIES, memo.ENTRY_WORDS), dtype=np.uint64),
-        meter=np.zeros(1, dtype=METER),
+        meter=unshared(1, METER),
     )

@@ -7,7 +7,7 @@ import numpy as np
 from mdl.search.bank.store import apply_table
 from mdl.search.improve import rewrites
 from mdl.search.improve.pool import AND, FALSE, IF, NOT, OR, TRUE, Stock
-from mdl.search.jit import FULL, ZERO, Bits, Ints, draw, spliced, step
+from mdl.search.jit import FULL, ZERO, Bits, Ints, draw, spliced, step, unshared
 from mdl.search.task import NEVER
 
 MAX_NODES = 600
@@ -33,12 +33,14 @@ MATTERS, WANTED, DEAR, WRONG = range(4)
 
 
 def new_bench(words_per_set: int, seed: int) -> Bench:
+    random = unshared(1, np.uint64)
+    random[0] = seed
     return Bench(
         trees=np.zeros((2, HOLE + 1, MAX_NODES), dtype=np.int64),
         values=np.empty((MAX_NODES, words_per_set), dtype=np.uint64),
         masks=np.zeros((WRONG + 1, words_per_set), dtype=np.uint64),
-        bound=np.zeros(len(rewrites.VARIABLES), dtype=np.int64),
-        random=np.array([seed], dtype=np.uint64),
+        bound=unshared(len(rewrites.VARIABLES), np.int64),
+        random=random,
     )
 
 
