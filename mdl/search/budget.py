@@ -42,6 +42,7 @@ class Budget:
         self._clock = _Clock(compiling)
         self._reported = 0.0
         self._pool = ThreadPoolExecutor(self.threads)
+        self._aside: list[Future[Any]] = []
 
     @property
     def seconds(self) -> float:
@@ -76,6 +77,13 @@ class Budget:
         while wait(futures, timeout=POLL_SECONDS).not_done:
             self.spend(0)
         return [future.result() for future in futures]
+
+    def start_aside(self, task: Callable[[], _T]) -> list[Future[_T]]:
+        """Set every thread but one to a task, unless an earlier such task still holds them."""
+        if not all(future.done() for future in self._aside):
+            return []
+        self._aside = [self._pool.submit(task) for _ in range(self.threads - 1)]
+        return self._aside
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """The proofs, with no improver to find the answer for them, against trying every program."""
 
+from concurrent.futures import wait
 from contextlib import closing
 from fractions import Fraction
 from functools import cache
@@ -212,3 +213,30 @@ def test_the_whole_rate_orders_programs_as_the_true_one_does(rate, longest):
     for bits, slack in product(range(1, longest + 1), (0, 1)):
         errors = int(rate * bits) + slack
         assert (errors <= rate * bits) == (unit * errors < price * bits)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_threads_that_work_between_turns_leave_the_optimum_as_it_is(seed):
+    random = np.random.default_rng(seed)
+    cells = random.integers(2, size=(400, 7))
+    table = read_table(cells, random.integers(2, size=[2] * 7)[tuple(cells.T)])
+    code, rate = Code(SHIPPED["trees"], table.schema), Fraction(1, 4096)
+    start_aside, started = Budget.start_aside, []
+
+    def finished_aside(self, task):
+        started.extend(futures := start_aside(self, task))
+        wait(futures[: seed % 2])
+        return futures
+
+    options = Settings("linear", float(rate), threads=3, time_limit=600)
+    with (
+        patch("mdl.search.exact.prover._FIRST_SLICE", 5000),
+        patch("mdl.search.budget.MILLISECOND", 1),
+        patch.object(Budget, "start_aside", finished_aside),
+    ):
+        task, ledger = prove(table, code, options, lambda p: p.at_rate(float(rate)))
+    point, per_bit = task.frontier.best("linear"), rate * len(cells)
+    assert started
+    assert all(future.done() for future in started)
+    assert ledger.is_settled("linear")
+    assert point.errors + per_bit * point.bits == plain_optimum(table, code, per_bit, None)

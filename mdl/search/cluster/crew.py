@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from distributed import Future
 
-from mdl.search.budget import MILLISECOND, Budget
+from mdl.search.budget import MILLISECOND, Budget, Steps
 from mdl.search.cluster import remote
 from mdl.search.cluster.link import Link
 from mdl.search.exact.arrays import CRAMPED, GOING, PAUSED, Plan
@@ -43,6 +43,10 @@ class ClusterCrew(Crew):
             with self._link.or_give_up():
                 return self._search_remotely(query, work)
         return super().search(query, work)
+
+    def give_way(self, query: Query, work: int) -> Steps[None]:
+        """The workers never see this machine's memo, so nothing is gained by filling it."""
+        yield 0
 
     def _search_remotely(self, query: Query, work: int) -> Advance:
         state, spent, score, shape = PAUSED, 0, query.upper, None

@@ -1,26 +1,49 @@
 """Who does the solver's work: by default, this machine's threads."""
 
+from concurrent.futures import wait
 from functools import partial
 
-from mdl.search.budget import Budget
-from mdl.search.exact.arrays import Plan
-from mdl.search.exact.engine import Advance, Engine, Query
+from mdl.search.budget import Budget, Steps
+from mdl.search.exact.arrays import GOING, Plan
+from mdl.search.exact.engine import Advance, Answer, Engine, Query
 
 
 class Crew:
     def __init__(self, budget: Budget, memory: int, plan: Plan) -> None:
         self._budget = budget
         self._engine = Engine(plan, memory, budget.halt)
+        # Threads race for splits and for the memo, which counted work could not reproduce.
+        self._threads = budget.threads if budget.timed else 1
 
     def search(self, query: Query, work: int) -> Advance:
         """Go on with a query for about `work` on each thread. Its upper may fall between calls."""
         budget, engine = self._budget, self._engine
-        # Threads race for splits and for the memo, which counted work could not reproduce.
-        threads = budget.threads if budget.timed else 1
-        shared = engine.share(query.upper, work * threads)
-        answers = budget.run([partial(engine.ask, query, shared, work)] * threads)
+        shared = engine.share(query.upper, work * self._threads)
+
+        def ask() -> Answer:
+            answer = engine.ask(query, shared, work)
+            if answer.state != GOING:
+                engine.pause()
+            return answer
+
+        answers = budget.run([ask] * self._threads)
         joint = min(answers, key=lambda answer: answer.score)._replace(
             state=max(answer.state for answer in answers),
             work=sum(answer.work for answer in answers),
         )
         return budget.run([partial(engine.finish, query, joint)])[0]
+
+    def give_way(self, query: Query, work: int) -> Steps[None]:
+        """Let other activities have a turn, while the spare threads fill the memo for a query."""
+        engine, futures = self._engine, []
+        if self._threads > 1:
+            shared = engine.share(query.upper, 0)
+            futures = self._budget.start_aside(partial(engine.ask, query, shared, work))
+        try:
+            yield 0
+        finally:
+            engine.pause()
+            # A thread that had not yet begun has missed that.
+            while wait(futures, timeout=0.001).not_done:
+                engine.pause()
+        self._budget.spend(sum(future.result().work for future in futures))

@@ -26,7 +26,8 @@ from mdl.search.task import NEVER
 
 _PAIRED_CANDIDATES = 1 << 16
 _MATRIX_WORDS = 1 << 22
-_WORK_PER_BUCKET = 8000
+_WORK_PER_ENTRY = 8000
+"""A guess for the first search. Later ones go by how fast the memo has filled."""
 _JOURNAL_ENTRIES = 1 << 17
 
 
@@ -75,13 +76,17 @@ class Engine:
         self.halt = halt
         self._most_buckets = 1 << max(memory // memo.BUCKET_BYTES, 1).bit_length() - 1
         self._memo = memo.new_memo(1)
+        self._spaces: list[Workspace] = []
         self._idle: list[Workspace] = []
         self._work = 0
 
     def share(self, upper: int, work: int) -> Shared:
         """Fresh claims for a search of about so much work, and a memo large enough for it."""
+        entries = work // _WORK_PER_ENTRY
+        if self._work:
+            entries = memo.count_entries(self._memo) * (self._work + work) // self._work
         self._work += work
-        wanted = min(self._most_buckets, 1 << (self._work // _WORK_PER_BUCKET).bit_length())
+        wanted = min(self._most_buckets, 1 << entries.bit_length())
         if wanted > len(self._memo):
             larger = memo.new_memo(min(self._most_buckets, 2 * wanted))
             memo.absorb(larger, self._memo.reshape(-1, memo.ENTRY_WORDS))
@@ -94,7 +99,7 @@ class Engine:
         try:
             space = self._idle.pop()
         except IndexError:
-            space = _workspace(self.plan)
+            self._spaces.append(space := _workspace(self.plan))
         space.rows[0], space.meter[0] = query.rows, (0, work, GOING, 0, newsworthy)
         solve(self.plan, space, shared, 0, *query[1:])
         root, meter = space.nodes[0], space.meter[0]
@@ -103,6 +108,11 @@ class Engine:
         answer = Answer._make([*map(int, fields), space.journal[: meter["journaled"]].copy()])
         self._idle.append(space)
         return answer
+
+    def pause(self) -> None:
+        """Make the threads that are at work return soon."""
+        for space in self._spaces:
+            space.meter["limit"] = 0
 
     def finish(self, query: Query, answer: Answer) -> Advance:
         """An answer with its program. One that is cut short gets only a little work for that."""

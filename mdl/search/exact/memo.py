@@ -14,10 +14,17 @@ from mdl.search.jit import ONE, Bits, kernel, mix, step
 
 ENTRY_WORDS = 4
 BUCKET_BYTES = 2 * 8 * ENTRY_WORDS
+_SAMPLED_BUCKETS = 1024
 
 
 def new_memo(buckets: int) -> Bits:
     return np.zeros((buckets, 2, ENTRY_WORDS), dtype=np.uint64)
+
+
+def count_entries(memo: Bits) -> int:
+    """An estimate from the first buckets, as keys fall evenly."""
+    sample = memo[:_SAMPLED_BUCKETS]
+    return int(np.count_nonzero(sample[:, :, -1])) * len(memo) // len(sample)
 
 
 @step

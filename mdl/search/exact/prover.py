@@ -93,8 +93,8 @@ class Prover:
             self._budget.spend(spent)
             if state != PAUSED or refused:
                 return state == GOING and not refused
-            yield 0
             work *= 2
+            yield from crew.give_way(query._replace(upper=upper()), work)
 
     def _program(self, planned: Planned, shape: Shape) -> Program:
         if shape.branches:

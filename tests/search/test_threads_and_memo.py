@@ -1,0 +1,35 @@
+from threading import Event
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from mdl.search.budget import Budget
+from mdl.search.exact import memo
+from mdl.search.exact.engine import Engine
+from mdl.search.settings import Settings
+
+
+def test_work_aside_always_leaves_one_thread_free():
+    budget, release = Budget(Settings(threads=3, time_limit=600), 0, lambda: None), Event()
+    with budget.running():
+        try:
+            first = budget.start_aside(release.wait)
+            assert (len(first), budget.start_aside(release.wait)) == (2, [])
+            assert budget.run([lambda: "free"]) == ["free"]
+        finally:
+            release.set()
+        assert all(future.result() for future in first)
+        assert len(budget.start_aside(release.wait)) == 2
+
+
+@pytest.mark.parametrize(("entries", "grows"), [(100, False), (6000, True)])
+def test_the_memo_grows_by_what_it_holds_and_keeps_it(entries, grows):
+    engine = Engine(SimpleNamespace(conditions=[]), 1 << 24, np.zeros(1, dtype=np.int64))
+    before = engine.share(0, 20_000_000).memo
+    news = np.random.default_rng(0).integers(1, 1 << 62, (entries, 4), dtype=np.uint64)
+    memo.absorb(before, news)
+    assert memo.count_entries(before) == pytest.approx(entries, rel=0.1, abs=50)
+    after = engine.share(0, 200_000_000).memo
+    assert (len(after) > len(before)) == grows
+    assert np.isin(before[:, :, 0], after[:, :, 0]).all()
