@@ -97,9 +97,15 @@ def test_each_objective_gets_its_optimum(table, grammar, objective, weighted, da
         assert (len(code.encode(point.program)), wrong.sum()) == point[:2]
 
 
+def as_set(flags):
+    return sum(1 << int(row) for row in np.flatnonzero(flags))
+
+
 def plain_optimum(table, code, rate, max_depth):
     """The least errors + rate x bits over all trees, by recursion on rows with no pruning."""
     labels = table.label_indices()
+    price, unit = rate.as_integer_ratio()
+    classes = [as_set(labels == label) for label in set(labels)]
     label_bits = (len(table.schema.labels) - 1).bit_length()
 
     @cache
@@ -108,7 +114,7 @@ def plain_optimum(table, code, rate, max_depth):
         for bits in range(13):
             for condition in Census(code).listed(sort, bits):
                 passing = evaluate(condition, table.rows, code.grammar)
-                found.setdefault(frozenset(np.flatnonzero(passing)), bits)
+                found.setdefault(as_set(passing), bits)
         return found
 
     @cache
@@ -116,20 +122,22 @@ def plain_optimum(table, code, rate, max_depth):
         scores = []
         for option in code.options[sort]:
             if option.op == "label":
-                right = np.bincount(labels[[*rows]], minlength=1).max()
-                scores.append(len(rows) - right + rate * (option.bits + label_bits))
+                right = max((rows & members).bit_count() for members in classes)
+                scores.append(
+                    unit * (rows.bit_count() - right) + price * (option.bits + label_bits)
+                )
             elif depth:
                 test, then, otherwise = option.slots
                 scores += [
-                    rate * (option.bits + bits)
+                    price * (option.bits + bits)
                     + best(then, rows & passing, depth - 1)
-                    + best(otherwise, rows - passing, depth - 1)
+                    + best(otherwise, rows & ~passing, depth - 1)
                     for passing, bits in conditions(test).items()
-                    if rows & passing and rows - passing
+                    if rows & passing and rows & ~passing
                 ]
         return min(scores)
 
-    return best(code.start, frozenset(range(len(labels))), max_depth or len(labels))
+    return Fraction(best(code.start, as_set(labels >= 0), max_depth or inf), unit)
 
 
 PLAIN_LISTS = Grammar(
