@@ -132,19 +132,13 @@ def _fit(
         if autosave and not outcome.stopped:
             autosave(outcome)
 
-    outcome = run.search(table, code, _less_overhead(settings, table, monotonic() - began), watch)
+    # A time limit also covers the work before the search and the audit after it.
+    audit = table.rows.count * _AUDIT_SECONDS_PER_ROW * (2 if settings.class_weight else 1)
+    outcome = run.search(table, code, settings.less_time(monotonic() - began + audit), watch)
     watch(outcome)
     if settings.objective not in outcome.picks:
         raise _none_without_errors(outcome, settings)
     return replace(auditor.model(outcome), seconds=monotonic() - began)
-
-
-def _less_overhead(settings: Settings, table: Table, spent: float) -> Settings:
-    """A time limit also covers the work before the search and the audit after it."""
-    if (limit := settings.time_limit) is None:
-        return settings
-    audit = table.rows.count * _AUDIT_SECONDS_PER_ROW * (2 if settings.class_weight else 1)
-    return replace(settings, time_limit=max(limit - spent - audit, min(limit, 0.5), limit / 4))
 
 
 def _by_text(class_weight: Any, values: Mapping[str, object]) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import count
 
@@ -24,8 +24,6 @@ from mdl.search.warm import warm_up
 from mdl.search.workers import Workers
 
 DEFAULT_WORK = 3000 * MILLISECOND
-_LEAST_SECONDS = 0.5
-"""What loading the kernels must leave of a time limit, or a short one would find nothing."""
 _SAMPLE_ROWS = 20_000
 _TALL_WORDS = 1024
 _COMPILING = "Compiling the search kernels. This happens once; later runs start at once."
@@ -36,9 +34,7 @@ def search(
 ) -> Outcome:
     """`watch` is called a few times a second, from the thread that started the search."""
     compiling = cache(lambda: notify(_COMPILING))
-    loading = warm_up(compiling)
-    if limit := settings.time_limit:
-        settings = replace(settings, time_limit=max(limit - loading, min(limit, _LEAST_SECONDS)))
+    settings = settings.less_time(warm_up(compiling))
     # Counted work grows a little with the table, as the least useful search does.
     cells = table.rows.count * len(table.schema.columns)
     budget = Budget(settings, int(DEFAULT_WORK * min(5, max(1, cells / 8e5))), compiling)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, Literal
 
@@ -10,6 +10,9 @@ from mdl.bounds.checks import DELTA, check_delta
 from mdl.errors import MdlError, check_name
 from mdl.language.program import Program
 from mdl.search.objectives import OBJECTIVES
+
+_LEAST_SECONDS = 0.5
+"""What other work must leave of a time limit, or a short one would find nothing."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,13 @@ class Settings:
             raise MdlError(f"rate must be a number from 0 up, not {self.rate}")
         if self.rate == 0 and self.max_bits is None and self.max_depth is None:
             raise MdlError("at rate 0 bits are free, so give a cap on bits or on depth")
+
+    def less_time(self, seconds: float) -> "Settings":
+        """The settings once so much of a time limit has gone to other work."""
+        if (limit := self.time_limit) is None:
+            return self
+        least = max(min(limit, _LEAST_SECONDS), limit / 4)
+        return replace(self, time_limit=max(limit - seconds, least))
 
 
 def _physical_gigabytes() -> float:
