@@ -24,13 +24,11 @@ def encode(
     """Show a program's codeword, and what each bit pays for."""
     from mdl.coding.code import Code
     from mdl.data.notices import notify
-    from mdl.model.sources import resolve
+    from mdl.model.sources import resolve_unchanged
     from mdl.model.widening import widen
 
-    overrides = "grammar" in keywords or "schema" in keywords
-    given = resolve(
-        program, keywords.pop("grammar", None), keywords.pop("primitives", None), overrides
-    )
+    language, primitives = keywords.pop("grammar", None), keywords.pop("primitives", None)
+    given = resolve_unchanged(program, language, keywords.get("schema"), primitives)
     grammar, tree, model = given
     assert tree
     keywords["schema"] = given.schema_for(data, keywords.get("target"), keywords.get("schema"))

@@ -22,7 +22,7 @@ from mdl.model.model import Model
 from mdl.model.record import Score, measure
 from mdl.model.result import GIVEN, FrontierPoint, Pick
 from mdl.model.row_hashes import RowHashes
-from mdl.model.sources import ProgramSource, resolve
+from mdl.model.sources import ProgramSource, resolve_unchanged
 from mdl.model.widening import widen
 
 
@@ -46,7 +46,7 @@ def score(
     so the rows may be the model's own or others. `holdout` vouches that the program was fixed
     without any of them, for a tighter bound. `output` saves a program as a model.
     """
-    language, tree, model = resolve(program, grammar, primitives, (schema, grammar) != (None, None))
+    language, tree, model = resolve_unchanged(program, grammar, schema, primitives)
     if tree is None:
         raise MdlError("there is no program to score")
     if delta is None:

@@ -44,28 +44,42 @@ class Given(NamedTuple):
 
 
 def resolve(
-    program: ProgramSource | None,
-    grammar: Grammar | str | Path | None,
-    primitives: Primitives,
-    refuse_model: bool = False,
+    program: ProgramSource | None, grammar: Grammar | str | Path | None, primitives: Primitives
 ) -> Given:
-    """The program under the grammar that was asked for, or else a model's own or the default.
-
-    With `refuse_model`, the user has named a grammar or a schema, which only text may take.
-    """
+    """The program under the grammar that was asked for, or else a model's own or the default."""
     functions = functions_of(primitives)
-    found = _read(program, functions) if isinstance(program, str | Path) else program
-    if isinstance(found, Model):
-        if refuse_model:
-            raise MdlError("a model brings its own schema and grammar; leave out those options")
-        language = found.grammar if grammar is None else Grammar.load(grammar, functions)
-        return Given(language, language.parse(found.program), found)
+    return _given(_read(program, functions), grammar, functions)
+
+
+def resolve_unchanged(
+    program: ProgramSource,
+    grammar: Grammar | str | Path | None,
+    schema: Schema | str | Path | None,
+    primitives: Primitives,
+) -> Given:
+    """As `resolve`, for a job in which a model must keep its own grammar and schema."""
+    functions = functions_of(primitives)
+    found = _read(program, functions)
+    if isinstance(found, Model) and (grammar is not None or schema is not None):
+        raise MdlError("a model brings its own schema and grammar; leave out those options")
+    return _given(found, grammar, functions)
+
+
+def _given(
+    found: Model | Program | str | None, grammar: Grammar | str | Path | None, functions: Functions
+) -> Given:
+    if isinstance(found, Model) and grammar is None:
+        return Given(found.grammar, found.tree, found)
     language = Grammar.load("classifier" if grammar is None else grammar, functions)
+    if isinstance(found, Model):
+        return Given(language, language.parse(found.program), found)
     return Given(language, None if found is None else language.tree_of(found), None)
 
 
-def _read(source: str | Path, functions: Functions) -> Model | str:
-    """The model or the text in the file that `source` names, or else `source` as text."""
+def _read(source: ProgramSource | None, functions: Functions) -> Model | Program | str | None:
+    """The model or the text in the file that `source` names, or else `source` itself."""
+    if not isinstance(source, str | Path):
+        return source
     # Every program holds a quoted label, so a single bare word was meant as a file's name.
     if isinstance(source, str) and not os.path.exists(source) and re.search(r'["\s]|^$', source):
         return source
