@@ -148,9 +148,11 @@ def _combine(
         # With one side fixed, a connective is an `and` and then a `xor`.
         flip = apply_table(table, np.uint64(left.keys[first]), ZERO) & every_row
         kept = apply_table(table, np.uint64(left.keys[first]), FULL) & every_row ^ flip
+        # On so few rows nearly every result is a repeat, and these keys tell it soonest.
+        if every_row and _all_offered(offered, keys, kept, flip):
+            continue
         for place in range(len(keys)):
             if every_row:
-                # On so few rows nearly every result is a repeat, and this tells it soonest.
                 key = np.uint64(keys[place]) & kept ^ flip
                 if offered[key]:
                     continue
@@ -161,6 +163,17 @@ def _combine(
                 store.sets[size, word] = apply_table(table, a, b)
             size = _keep_if_new(store, size, batch, first, second)
     return size
+
+
+@step
+def _all_offered(
+    offered: NDArray[np.bool_], keys: NDArray[np.uint32], kept: Any, flip: Any
+) -> bool:
+    """A loop without branches."""
+    every = True
+    for place in range(len(keys)):
+        every &= offered[np.uint64(keys[place]) & kept ^ flip]
+    return every
 
 
 @kernel
