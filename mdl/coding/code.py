@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from bitarray import bitarray
@@ -53,6 +53,7 @@ class Code:
             for sort, options in self.options.items()
         }
         self.constants = cache(self._constants)
+        self._test_pieces = lru_cache(4096)(self._option_pieces)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Code, (self.grammar, self.schema)
@@ -132,10 +133,13 @@ class Code:
     def _pieces(self, node: Argument, sort: Sort) -> list[Piece]:
         if not isinstance(node, Program):
             raise _WrongKind
+        # A search measures many programs that are made of the same few tests.
+        is_test = all(child.op == "column" for child in node.children)
+        pieces = self._test_pieces if is_test else self._option_pieces
         for index, option in enumerate(self.options[sort]):
             if option.op == node.op:
                 with suppress(_WrongKind):
-                    return self._option_pieces(node, sort, index)
+                    return [*pieces(node, sort, index)]
         # Only a whole test is worth showing; a value may yet fit another option of its test.
         if sort.kind not in ("truth", "label"):
             raise _WrongKind

@@ -65,7 +65,7 @@ class Program:
 
     @property
     def children(self) -> tuple["Program", ...]:
-        return tuple(arg for arg in self.args if isinstance(arg, Program))
+        return tuple([arg for arg in self.args if isinstance(arg, Program)])
 
     def walk(self) -> Iterator["Program"]:
         """Every node, in preorder."""

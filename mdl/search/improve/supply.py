@@ -40,6 +40,8 @@ class Supply:
     def _restart_pool(self) -> None:
         self.pool = Pool(self._task)
         self._core: dict[int, None] = {}
+        self._two_valued: dict[str, int] = {}
+        """One atom for each column that has only one way to be split."""
         self._per_column: Counter[str] = Counter()
         self._seen: Counter[Sort] = Counter()
         self._recent: dict[int, None] = {}
@@ -92,6 +94,7 @@ class Supply:
                     known = sort, lengths[entry], shelf.store.sets[entry]
                     if atom := self.pool.add(program, known=known):
                         core[atom] = None
+                        self._note_if_two_valued(atom)
                 yield 40_000 + layout.words
         for sort in self._leaf_sorts:
             for entry in self._unseen(sort, 256):
@@ -115,7 +118,7 @@ class Supply:
             yield work
             if effort > 8 and (need.is_whole or not need.random.integers(6)):
                 found += yield from invent_tallies(need, self.pool, np.array([*self._core]), votes)
-        if "xor" in self._ops and len(inputs := self._two_valued()) > 2:
+        if "xor" in self._ops and len(inputs := [*self._two_valued.values()]) > 2:
             found += yield from invent_parity(need, self.pool, inputs, effort // 2)
         for program in found:
             if atom := self.pool.add(program):
@@ -140,14 +143,11 @@ class Supply:
             yield 600_000 + len(sets) * len(classes) * (300 + 8 * layout.words)
         return found
 
-    def _two_valued(self) -> list[int]:
-        """One atom for each column that has only one way to be split."""
-        task, inputs = self._task, dict[str, int]()
-        for atom in self._core:
-            for name in self.pool.programs[atom].columns[:1]:
-                column = task.code.schema.column(name)
-                two_numbers = column.whole and column.high == column.low + 1
-                splits = 0 < task.layout.weigh(self.pool.sets[atom]) < task.objectives.total
-                if splits and (two_numbers or len(column.categories) == 2):
-                    inputs.setdefault(name, atom)
-        return [*inputs.values()]
+    def _note_if_two_valued(self, atom: int) -> None:
+        task = self._task
+        for name in self.pool.programs[atom].columns[:1]:
+            column = task.code.schema.column(name)
+            two_numbers = column.whole and column.high == column.low + 1
+            splits = 0 < task.layout.weigh(self.pool.sets[atom]) < task.objectives.total
+            if splits and (two_numbers or len(column.categories) == 2):
+                self._two_valued.setdefault(name, atom)
