@@ -55,7 +55,8 @@ def bit_patterns(cells: Cells) -> NDArray[np.uint64]:
     """Equal exactly where the cells of one column are: all NaNs are alike, as are both zeros."""
     if isinstance(cells, Words):
         return cells.codes.astype(np.uint64)
-    return np.where(np.isnan(cells), np.inf, cells + 0.0).view(np.uint64)
+    plain = cells + 0.0
+    return np.fmin(plain, np.inf, out=plain).view(np.uint64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from table_views import cells, content
 
 from mdl.data.memory import label_values
 from mdl.data.sources import read_rows, read_table
+from mdl.data.table import bit_patterns
 from mdl.errors import DataError
 
 COLUMNS = {
@@ -143,3 +144,11 @@ def test_usual_slips_are_told_the_right_call():
         read_table(COLUMNS, "x3")
     with pytest.raises(DataError, match=r"pass \[row\]"):
         read_rows({"x0": 1.5}, read_table(COLUMNS, Y).schema, ["x0"])
+
+
+def test_bit_patterns_are_equal_where_cells_are():
+    other_nans = np.array([0xFFF8 << 48, 0x7FF0 << 48 | 1], dtype=np.uint64).view(float)
+    cells = np.array([0.0, -0.0, np.nan, *other_nans, 1.7e308, 5e-324])
+    with np.errstate(invalid="ignore"):
+        patterns = bit_patterns(cells).tolist()
+    assert [patterns.index(pattern) for pattern in patterns] == [0, 0, 2, 2, 2, 5, 6]
