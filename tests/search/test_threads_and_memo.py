@@ -1,11 +1,14 @@
 from threading import Event
+from time import sleep
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from mdl.search.budget import Budget
 from mdl.search.exact import memo
+from mdl.search.exact.crew import Crew
 from mdl.search.exact.engine import Engine
 from mdl.search.settings import Settings
 
@@ -33,3 +36,21 @@ def test_the_memo_grows_by_what_it_holds_and_keeps_it(entries, grows):
     after = engine.share(0, 200_000_000).memo
     assert (len(after) > len(before)) == grows
     assert np.isin(before[:, :, 0], after[:, :, 0]).all()
+
+
+@pytest.mark.parametrize("ending", [list, lambda turn: turn.close()])
+def test_work_aside_is_halted_when_the_turn_ends(ending):
+    budget, halted = Budget(Settings(threads=2, time_limit=600), 0, lambda: None), []
+
+    def long_lookahead(_engine, _query, shared, _work):
+        for _ in range(10_000):
+            if not shared.halt[0]:
+                sleep(0.001)
+        halted.append(bool(shared.halt[0]))
+        return SimpleNamespace(work=0)
+
+    with budget.running(), patch.object(Engine, "ask", long_lookahead):
+        crew = Crew(budget, 1 << 16, SimpleNamespace(conditions=[]))
+        next(turn := crew.give_way(SimpleNamespace(upper=1), 1))
+        ending(turn)
+        assert (halted, budget.halt[0]) == ([True], 0)

@@ -3,6 +3,8 @@
 from concurrent.futures import wait
 from functools import partial
 
+import numpy as np
+
 from mdl.search.budget import Budget, Steps
 from mdl.search.exact.arrays import GOING, Plan
 from mdl.search.exact.engine import Advance, Answer, Engine, Query
@@ -35,15 +37,14 @@ class Crew:
 
     def give_way(self, query: Query, work: int) -> Steps[None]:
         """Let other activities have a turn, while the spare threads fill the memo for a query."""
-        engine, futures = self._engine, []
+        engine, halt, futures = self._engine, np.zeros(1, dtype=np.int64), []
         if self._threads > 1:
-            shared = engine.share(query.upper, 0)
+            shared = engine.share(query.upper, 0)._replace(halt=halt)
             futures = self._budget.start_aside(partial(engine.ask, query, shared, work))
         try:
             yield 0
         finally:
-            engine.pause()
-            # A thread that had not yet begun has missed that.
-            while wait(futures, timeout=0.001).not_done:
-                engine.pause()
+            # A pause would wait for a lookahead to end, with nobody watching the clock.
+            halt[0] = 1
+            wait(futures)
         self._budget.spend(sum(future.result().work for future in futures))
