@@ -79,3 +79,8 @@ def check_name(what: str, name: str, known: Collection[str]) -> None:
     if name not in known:
         hint = suggestion(str(name), known) or f"; choose {', '.join(known)}"
         raise MdlError(f"there is no {what} {name!r}{hint}")
+
+
+def check_type(name: str, value: object, kinds: Any, wanted: str) -> None:
+    if not isinstance(value, kinds):
+        raise MdlError(f"{name} must be {wanted}, not a {type(value).__name__}")

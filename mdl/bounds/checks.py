@@ -1,8 +1,9 @@
 """Argument checks. Each is written so that NaN fails it."""
 
 import math
+from numbers import Real
 
-from mdl.errors import MdlError
+from mdl.errors import MdlError, check_type
 
 DELTA = 0.05
 """The chance that a bound may fail, unless the user chooses another."""
@@ -21,6 +22,7 @@ def positive(**arguments: float) -> None:
 
 
 def check_delta(delta: float) -> None:
+    check_type("delta", delta, Real, "a number")
     if not 0 < delta < 1:
         raise MdlError(f"delta must lie strictly between 0 and 1, not {delta}")
 

@@ -97,7 +97,7 @@ def _columns(X: Any) -> tuple[Sheet, bool]:
     if hasattr(X, "to_pydict"):
         X = X.to_pydict()
     if isinstance(X, Mapping):
-        if X and all(map(np.isscalar, X.values())):
+        if X and all(np.isscalar(cell) or not np.iterable(cell) for cell in X.values()):
             raise DataError("X maps names to single cells; for one row, pass [row]")
         keys, columns = list(X), [_values(column) for column in X.values()]
     elif hasattr(X, "columns"):

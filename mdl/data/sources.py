@@ -13,7 +13,7 @@ from mdl.data.notices import notify
 from mdl.data.schema import Schema
 from mdl.data.schema_file import read_schema
 from mdl.data.table import Rows, Table
-from mdl.errors import DataError
+from mdl.errors import DataError, check_type
 
 
 def read_table(
@@ -49,6 +49,7 @@ def read_columns(
     for name in (*ignore, *([] if target is None else [target])):
         if not isinstance(name, str):
             raise DataError(f"a column's name is text, not {name!r}; unnamed ones are x0, x1, ...")
+    check_type("schema", schema, Schema | str | Path | None, "a Schema or a file's path")
     schema = read_schema(schema) if isinstance(schema, str | Path) else schema
     if not isinstance(X, str | Path):
         table = _table_in_memory(X, y, target, ignore, schema, only)

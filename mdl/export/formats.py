@@ -1,7 +1,7 @@
 """The forms in which a model's program can be written."""
 
 from mdl.data.notices import by_remark, notify
-from mdl.errors import MdlError, check_name
+from mdl.errors import MdlError, check_name, check_type
 from mdl.export.mermaid import to_mermaid
 from mdl.export.python import to_python
 from mdl.export.sql import to_sql
@@ -12,6 +12,7 @@ FORMATS = ("sql", "python", "mermaid")
 
 def export(model: Model, to: str, dialect: str | None = None) -> str:
     """The program as an SQL expression, a Python function or a Mermaid flowchart."""
+    check_type("model", model, Model, "a Model, as `learn` or `load` gives")
     check_name("export format", to, FORMATS)
     if dialect is not None and to != "sql":
         raise MdlError(f"only SQL has dialects; leave that out for {to}")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mdl.coding.code import Code
+from mdl.errors import check_type
 from mdl.export.chart import frontier_chart
 from mdl.export.markup import Content, Markup, element, grid
 from mdl.language.lines import branch_lines
@@ -31,6 +32,7 @@ _HUES = 8
 
 def report(model: Model, X: Any, y: Any = None) -> str:
     """The model's record on some labelled rows, as a page of HTML."""
+    check_type("model", model, Model, "a Model, as `learn` or `load` gives")
     table = table_for(model, X, y)
     record = score(model, table)
     target = spell(ColumnRef(model.schema.target))

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from mdl.errors import GrammarError, ProgramError, suggestion
+from mdl.errors import GrammarError, ProgramError, check_type, suggestion
 from mdl.language.primitives import BUILT_IN, COLUMN_KINDS, RESERVED, Primitive
 from mdl.language.primitives_file import Primitives, functions_of
 from mdl.language.program import Program, check_nesting
@@ -74,6 +74,7 @@ class Grammar:
         """A shipped grammar by its name, or the one in a file."""
         if isinstance(grammar, Grammar):
             return grammar
+        check_type("grammar", grammar, str | Path, "a Grammar, a name or a file's path")
         names = sorted(path.stem for path in _SHIPPED.glob("*.lark"))
         if grammar in names:
             shipped, functions = _shipped(str(grammar)), functions_of(primitives)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from mdl.errors import GrammarError
+from mdl.errors import GrammarError, check_type
 
 Functions: TypeAlias = Mapping[str, Callable[..., Any]]
 Primitives: TypeAlias = Functions | str | Path | None
@@ -13,6 +13,8 @@ Primitives: TypeAlias = Functions | str | Path | None
 
 def functions_of(primitives: Primitives) -> Functions:
     """The mapping itself, or the public functions of the file, which is run to find them."""
+    wanted = "a mapping of names to functions, or a file's path"
+    check_type("primitives", primitives, Mapping | str | Path | None, wanted)
     if not isinstance(primitives, str | Path):
         return primitives or {}
     if not Path(primitives).is_file():

@@ -9,10 +9,16 @@ from bitarray import bitarray
 from mdl.coding import census
 from mdl.coding.code import Code
 from mdl.data.schema import Schema
+from mdl.errors import check_type
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
 
-_code = lru_cache(maxsize=8)(Code)
+_cached_code = lru_cache(maxsize=8)(Code)
+
+
+def _code(grammar: Grammar, schema: Schema) -> Code:
+    check_type("schema", schema, Schema, "a Schema, such as `read_table(X, y).schema`")
+    return _cached_code(grammar, schema)
 
 
 def encode(

@@ -71,9 +71,12 @@ def _given(
     if isinstance(found, Model) and grammar is None:
         return Given(found.grammar, found.tree, found)
     language = Grammar.load("classifier" if grammar is None else grammar, functions)
-    if isinstance(found, Model):
+    if not isinstance(found, Model):
+        return Given(language, None if found is None else language.tree_of(found), None)
+    try:
         return Given(language, language.parse(found.program), found)
-    return Given(language, None if found is None else language.tree_of(found), None)
+    except ProgramError as error:
+        raise ProgramError(f"the model's program is not in this grammar: {error}") from None
 
 
 def _read(source: ProgramSource | None, functions: Functions) -> Model | Program | str | None:

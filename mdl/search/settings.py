@@ -4,10 +4,11 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import inf
+from numbers import Real
 from typing import Any, Literal
 
 from mdl.bounds.checks import DELTA, check_delta
-from mdl.errors import MdlError, check_name
+from mdl.errors import MdlError, check_name, check_type
 from mdl.language.program import Program
 from mdl.search.objectives import OBJECTIVES
 
@@ -37,6 +38,10 @@ class Settings:
     def __post_init__(self) -> None:
         check_name("objective", self.objective, OBJECTIVES)
         check_delta(self.delta)
+        for name in ("rate", "max_bits", "max_depth", "time_limit", "threads"):
+            check_type(name, getattr(self, name), Real | None, "a number")
+        for name in ("effort", "memory"):
+            check_type(name, getattr(self, name), Real, "a number")
         for name, least in (("max_bits", 0), ("max_depth", 0), ("threads", 1)):
             value = getattr(self, name)
             if value is not None and not (least <= value < inf and value == int(value)):

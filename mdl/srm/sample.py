@@ -134,7 +134,9 @@ def _matrix(X: object) -> Floats:
     try:
         points = np.asarray(X, dtype=np.float64)
     except (TypeError, ValueError):
-        raise DataError("X must be an array of numbers") from None
+        raise DataError(
+            "X must be an array of numbers; for other columns, pass mdl.read_table(X, y)"
+        ) from None
     if points.ndim == 1:
         points = points[:, None]
     if points.ndim != 2 or points.shape[1] == 0:

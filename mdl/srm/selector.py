@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeAlias, get_args
 
 from mdl.bounds import free_excess, free_penalty, srm_excess, weight_quadratic
 from mdl.bounds.checks import DELTA, at_least, check_delta, nats_of
-from mdl.errors import MdlError, check_name
+from mdl.errors import MdlError, check_name, check_type
 from mdl.srm.classes import Fit, Member, ModelClass, class_gap, class_rademacher
 from mdl.srm.selection import Selection, Stop, Trial, Variant
 
@@ -89,6 +89,7 @@ def validate(
     span: float = 1,
 ) -> Selection[Member]:
     """Choose among named models by their mean `loss`, in [0, span], on m held-out rows."""
+    check_type("models", models, Mapping, "a mapping of names to models")
 
     def score(model: Member) -> Fit[Member]:
         return Fit(model, loss(model), exact=True)
