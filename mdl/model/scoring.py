@@ -67,6 +67,11 @@ def score(
         _as_model(record, table).save(output)
     if not holdout:
         return record
+    if model and model.objective != GIVEN and {*record.tallies} == {*model.training.tallies}:
+        notify(
+            "These rows give the very counts of the model's training rows. "
+            "If they are those rows, the holdout bound is false; use the certificate."
+        )
     # Unless a model or a declared schema fixed them, these rows chose each column's reading.
     bits = 0 if model or record.declared else reading_bits(tree)
     return replace(record, holdout_bound=binomial_upper(record.errors, record.rows, delta, bits))

@@ -175,3 +175,12 @@ def test_only_numerals_lose_their_point(steps, caplog):
     model = mdl.shortest(X, [f"v{label}" for label in y], effort=0.02)
     assert mdl.score(model, mdl.read_table(X, [f"v{label}.0" for label in y])).errors == 40
     assert "does not list the label 'v0.0'" in caplog.text
+
+
+def test_a_holdout_that_looks_like_the_training_rows_gets_a_notice(steps, caplog):
+    model = mdl.shortest(*steps, effort=0.02)
+    mdl.score(model, *steps)
+    mdl.score(model, {"x": [0, 39] * 50}, [0, 1] * 50, holdout=True)
+    assert "holdout bound is false" not in caplog.text
+    mdl.score(model, *steps, holdout=True)
+    assert "holdout bound is false" in caplog.text
