@@ -15,7 +15,7 @@ from mdl.errors import DataError
 from mdl.srm.classes import Fit, ModelClass
 from mdl.srm.sample import Codes, Encoding, Sample, read_sample
 from mdl.srm.selection import Selection, Variant
-from mdl.srm.selector import select
+from mdl.srm.selector import select, with_known_range
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,9 @@ def histogram(
                 weight_bits=None if variant == "free" else cells,
             )
         )
-    selection = select(classes, m, delta, variant=variant, min_classes=min_classes)
+    selection = with_known_range(
+        select(classes, m, delta, variant=variant, min_classes=min_classes)
+    )
     return sample.annotate(selection, "error rate")
 
 

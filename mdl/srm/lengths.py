@@ -12,7 +12,7 @@ from mdl.search.settings import Settings
 from mdl.srm.classes import ModelClass
 from mdl.srm.programs import Classifier, Language
 from mdl.srm.selection import Selection
-from mdl.srm.selector import select
+from mdl.srm.selector import select, with_known_range
 
 
 def length(
@@ -46,7 +46,7 @@ def length(
         )
         for bits in sorted(best)
     ]
-    selection = select(classes, table.rows.count, delta)
+    selection = with_known_range(select(classes, table.rows.count, delta))
     declared = table.schema.declared
     trials = tuple(
         replace(

@@ -14,7 +14,7 @@ from mdl.errors import DataError
 from mdl.srm.classes import Fit, ModelClass
 from mdl.srm.sample import Codes, Encoding, read_sample
 from mdl.srm.selection import Selection
-from mdl.srm.selector import select
+from mdl.srm.selector import select, with_known_range
 
 _BALLS = 40
 _NEWTON_STEPS = 100
@@ -86,7 +86,9 @@ def logistic(
         ModelClass(f"radius {2**k}", partial(oracle, k), rad=C * 2**k / m**0.5, span=C * 2**k)
         for k in range(1, _BALLS + 1)
     ]
-    return sample.annotate(select(classes, m, delta, min_classes=min_classes), "log loss")
+    return sample.annotate(
+        with_known_range(select(classes, m, delta, min_classes=min_classes)), "log loss"
+    )
 
 
 def _sigmoid(scores: Floats) -> Floats:

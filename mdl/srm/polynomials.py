@@ -19,7 +19,7 @@ from mdl.data.table import Floats, Table
 from mdl.srm.classes import Fit, ModelClass
 from mdl.srm.sample import Codes, Encoding, Sample, read_sample
 from mdl.srm.selection import Selection, Variant
-from mdl.srm.selector import select
+from mdl.srm.selector import select, with_known_range
 
 _MOST_TERMS = 1000
 _BATCH_ROWS = 20_000
@@ -113,7 +113,7 @@ def polynomial(
         for degree in range(max_degree + 1)
         if (terms := math.comb(dimensions + degree, degree)) <= _MOST_TERMS
     ]
-    selection = select(classes, m, delta, variant=variant)
+    selection = with_known_range(select(classes, m, delta, variant=variant))
     if selection.stopped == "exhausted":
         capped = f"The family ends at degree {len(classes) - 1}, by its limits on degree and terms."
         sample = replace(sample, notices=(*sample.notices, capped))

@@ -16,6 +16,7 @@ from mdl.srm.selection import Selection, Stop, Trial, Variant
 Weights: TypeAlias = Sequence[float] | Callable[[int], float]
 
 _ROUNDING = 1e-12
+_IN_RANGE = "The losses on single rows lie in a range no wider than their class's span."
 
 
 class _Priced(NamedTuple, Generic[Member]):
@@ -62,6 +63,8 @@ def select(
             break
         trials.append(trial := _try(entry, lowest_loss, variant))
         assumed += entry.model_class.assumed
+        if entry.model_class.gap is None and entry.model_class.vc is None:
+            assumed.append(_IN_RANGE)
         best = min(best, trial.loss + trial.penalty)
     if not trials:
         raise MdlError("there are no classes to select from")
@@ -71,6 +74,11 @@ def select(
     return Selection(
         chosen, tuple(trials), m, delta, variant, stopped, tuple(dict.fromkeys(assumed))
     )
+
+
+def with_known_range(selection: Selection[Member]) -> Selection[Member]:
+    """For a family that computes its own losses, and so need not trust their range."""
+    return replace(selection, assumed=tuple(a for a in selection.assumed if a != _IN_RANGE))
 
 
 def erm(

@@ -12,7 +12,7 @@ from mdl.search.settings import Settings
 from mdl.srm.classes import Fit, ModelClass
 from mdl.srm.programs import Classifier, Language
 from mdl.srm.selection import Selection
-from mdl.srm.selector import select
+from mdl.srm.selector import select, with_known_range
 
 _DEEPEST = 30
 """No table has enough rows for the penalty of a deeper class to be below 1."""
@@ -53,7 +53,7 @@ def depth(
         )
         for levels in range(min(max_depth, _DEEPEST) + 1)
     ]
-    selection = select(classes, m, delta)
+    selection = with_known_range(select(classes, m, delta))
     notices = [f"Program: {selection.model}"]
     if selection.stopped == "exhausted":
         notices.append(f"The family ends at depth {len(classes) - 1}.")

@@ -122,3 +122,8 @@ def test_what_would_void_the_guarantee_is_refused(classes, options, cause):
 def test_a_class_needs_exactly_one_measure():
     with pytest.raises(MdlError, match="exactly one"):
         stub(0, bits=1, vc=1)
+
+
+def test_the_range_of_a_users_losses_is_listed_as_assumed():
+    assert "span" in srm.select([stub(1.5, bits=1)], 100).assumed[-1]
+    assert len(srm.select([stub(0.5, vc=1)], 100).assumed) == 1
