@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mdl.caching import own_cache
 from mdl.coding.code import Code
 from mdl.data.table import Table
 from mdl.language.evaluate import evaluate, mistakes
@@ -34,9 +35,9 @@ class Auditor:
         self._code = code
         self._settings = settings
         self._fingerprint = fingerprint
-        self._score = lru_cache(64)(self._score_printed_text)
+        self._score = own_cache(self._score_printed_text, 64)
         self._text = lru_cache(4096)(code.grammar.format)
-        self._bitset = lru_cache(8 * _BITSET_BYTES // table.rows.count + 1)(self._rows_where)
+        self._bitset = own_cache(self._rows_where, 8 * _BITSET_BYTES // table.rows.count + 1)
         self._sizes = np.bincount(table.labels.codes, minlength=len(table.labels.values)).tolist()
 
     def model(self, outcome: Outcome) -> Model:

@@ -36,7 +36,7 @@ class Budget:
         self.halt = np.zeros(1, dtype=np.int64)
         """Kernels return soon after this is set."""
         self.spent = 0
-        self.report: Callable[[], None] = lambda: None
+        self._report: Callable[[], None] | None = None
         self._work = inf if self.timed else work * settings.effort
         self._seconds = settings.time_limit or inf
         self._clock = _Clock(compiling)
@@ -63,9 +63,9 @@ class Budget:
             self.stop("effort")
         elif seconds >= self._seconds:
             self.stop("time")
-        elif seconds >= self._reported + _REPORT_SECONDS:
+        elif self._report and seconds >= self._reported + _REPORT_SECONDS:
             self._reported = seconds
-            self.report()
+            self._report()
 
     def stop(self, reason: Stopped) -> None:
         self.stopped = self.stopped or reason
@@ -96,6 +96,14 @@ class Budget:
                     earlier = signal.signal(number, self._interrupt)
                     stack.callback(signal.signal, number, earlier or signal.SIG_DFL)
             yield
+
+    @contextmanager
+    def reporting(self, report: Callable[[], None]) -> Iterator[None]:
+        self._report = report
+        try:
+            yield
+        finally:
+            self._report = None
 
     def _interrupt(self, *_: Any) -> None:
         if self.stopped == "interrupt":

@@ -5,11 +5,11 @@ one more connective, and what lies below the connectives is an atom.
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from mdl.caching import own_cache
 from mdl.data.table import Words
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
@@ -64,9 +64,7 @@ class Formulas:
         self._layout = layout
         self._grammar = grammar
         self.tables = connectives(grammar)
-        self._atom = lru_cache(maxsize=max(64, min(4096, _CACHE_WORDS // layout.words)))(
-            self._plain
-        )
+        self._atom = own_cache(self._plain, max(64, min(4096, _CACHE_WORDS // layout.words)))
 
     def is_atom(self, node: Program) -> bool:
         return node.op != "if_" and node.op not in self.tables

@@ -42,8 +42,8 @@ def search(
         labels = table.label_indices()
         weights = whole_weights(settings.class_weight, labels, code.schema.labels)
         run = _Run(Task(table.rows, labels, code, settings, weights), budget, workers)
-        budget.report = lambda: watch(run.outcome([settings.objective]))
-        run.take_turns()
+        with budget.reporting(lambda: watch(run.outcome([settings.objective]))):
+            run.take_turns()
         run.tidy_picks()
         outcome = run.outcome(OBJECTIVES)
     if settings.objective not in outcome.picks and settings.objective != "consistent":
@@ -138,7 +138,7 @@ class _Run:
         """Always run the activity that is furthest below its share of the work."""
         budget, ledger = self._budget, self._prover.ledger
         activities, checked = self._activities(), None
-        with ExitStack() as stack:
+        with closing(self._prover), ExitStack() as stack:
             for activity in activities:
                 stack.enter_context(closing(activity.steps))
             while True:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from decimal import Decimal
 from itertools import islice
 from typing import Any
+from weakref import proxy
 
 import numpy as np
 
@@ -176,11 +177,14 @@ class Bank:
         sorts = [slot for slot in option.slots if isinstance(slot, Sort)]
         left, right = self.conditions(sorts[0]), self.conditions(sorts[-1])
         table, words = self._task.formulas.tables[option.op], self._task.layout.words
-        batch = shelf.open_batch(
-            Batch(
-                lambda a, b: Program(option.op, (left.program(a), right.program(b))[: len(sorts)])
-            )
-        )
+        # A shelf that held itself would keep its sets long after the search.
+        sides = [proxy(self.shelves[sort]) for sort in sorts]
+
+        def build(*entries: int) -> Program:
+            parts = (side.program(entry) for side, entry in zip(sides, entries, strict=False))
+            return Program(option.op, tuple(parts))
+
+        batch = shelf.open_batch(Batch(build))
         if len(sorts) == 1:
             # A unary table ignores its second input, so any one entry will do for that.
             pairs, commutes = [(left.levels[bits], range(1))], False

@@ -1,8 +1,8 @@
 """The length past which an option has nothing new, so that a finite grammar's bank can close."""
 
 from collections.abc import Mapping
-from functools import cache
 
+from mdl.caching import own_cache
 from mdl.coding.code import Code
 from mdl.coding.sorts import Columns, Option, Slot, Sort, Terminal
 from mdl.search.bank.shelf import Shelf
@@ -22,7 +22,7 @@ class Horizons:
         self._options = options
         self._shelves = shelves
         self._ladders = ladders
-        self._constant = cache(self._longest_constant)
+        self._constant = own_cache(self._longest_constant)
 
     def is_cut(self, option: Option) -> bool:
         return option.op in CUTS and self._ends_in(option, "THRESHOLD")

@@ -33,6 +33,10 @@ class Prover:
         """The sorts of which longer expressions may behave in new ways."""
         self._growth = self._grow()
 
+    def close(self) -> None:
+        """End the bank's growth, whose frame would keep this prover and its bank alive."""
+        self._growth.close()
+
     def at_rate(self, rate: float, most_errors: float = inf) -> Steps[None]:
         """Prove the least of errors / rows + rate x bits, among programs with few enough errors."""
         task = self._task

@@ -173,9 +173,10 @@ class Pool:
         return nodes
 
     def program(self, tree: Ints, arity: Ints) -> Program:
-        def read(nodes: Iterator[int]) -> Program:
-            if (node := next(nodes)) >= 0:
-                return self.programs[node]
-            return Program(self._ops[~node], tuple([read(nodes) for _ in range(arity[~node])]))
+        return self._read(iter(tree.tolist()), arity)
 
-        return read(iter(tree.tolist()))
+    def _read(self, nodes: Iterator[int], arity: Ints) -> Program:
+        if (node := next(nodes)) >= 0:
+            return self.programs[node]
+        children = [self._read(nodes, arity) for _ in range(arity[~node])]
+        return Program(self._ops[~node], tuple(children))

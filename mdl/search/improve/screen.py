@@ -1,13 +1,13 @@
 """Ranks numeric values by the best split that each offers on a sample of a need's rows."""
 
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mdl.caching import own_cache
 from mdl.data.table import Rows
 from mdl.language.evaluate import evaluate
 from mdl.language.program import Argument, ColumnRef, Program
@@ -36,7 +36,7 @@ class Screen:
         self._slots = need.slots[need.sample]
         self._classes: Ints = need.classes[need.sample].astype(np.int64)
         self._seen: set[Program] = set()
-        self.value = cache(self._value)
+        self.value = own_cache(self._value)
 
     def _value(self, argument: Argument) -> Any:
         if isinstance(argument, ColumnRef):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache, reduce
+from functools import reduce
 from itertools import islice
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from mdl.caching import own_cache
 from mdl.coding.decimals import ANY_DECIMAL
 from mdl.coding.sorts import Columns, Option, Sort, Terminal
 from mdl.coding.thresholds import threshold_code
@@ -50,7 +51,7 @@ class ValueSearch:
                 computed.append(operand)
         self._sort = min(computed, key=lambda sort: sort.kind != "number", default=None)
         self._stocked = False
-        self._constants = cache(self._cheap_constants)
+        self._constants = own_cache(self._cheap_constants)
 
     def invent(self, need: Need, breadth: int) -> Steps[list[Program]]:
         """`breadth` is about how many expressions to try."""
