@@ -1,6 +1,7 @@
 import csv
 import json
 import sqlite3
+from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
 
@@ -99,7 +100,8 @@ def test_srm_prints_and_plots(mdl):
 def test_export_and_report(mdl, model):
     expression = mdl("export", model, "--to", "sql").out
     query = f"SELECT {expression} FROM (SELECT 30 AS x)"
-    assert sqlite3.connect(":memory:").execute(query).fetchall() == [("high",)]
+    with closing(sqlite3.connect(":memory:")) as database:
+        assert database.execute(query).fetchall() == [("high",)]
     assert mdl("report", model, "steps.csv", "--output", "report.html").status == 0
     assert "</html>" in Path("report.html").read_text()
 

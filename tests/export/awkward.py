@@ -1,6 +1,7 @@
 """A table full of what translations get wrong, random programs over it, and databases."""
 
 import sqlite3
+from contextlib import closing, contextmanager
 from datetime import date
 from decimal import Decimal
 from random import Random
@@ -162,12 +163,14 @@ def expected(program, records, schema=SCHEMA):
     return evaluate(program, rows, GRAMMAR).tolist()
 
 
+@contextmanager
 def runner(target, records, schema=SCHEMA):
     """A function from a program to what its export answers on the records."""
     if target == "python":
-        return lambda program: [*map(compiled(to_python(program, schema, GRAMMAR)), records)]
-    database = connect(target, records)
-    return lambda program: select(database, to_sql(program, schema, GRAMMAR, target))
+        yield lambda program: [*map(compiled(to_python(program, schema, GRAMMAR)), records)]
+        return
+    with connect(target, records) as database:
+        yield lambda program: select(database, to_sql(program, schema, GRAMMAR, target))
 
 
 def compiled(source):
@@ -181,13 +184,13 @@ def connect(dialect, records):
     if dialect == "duckdb":
         database = duckdb.connect(config={"threads": 1})
         database.from_arrow(pa.Table.from_pylist(records)).create("t")
-        return database
+        return closing(database)
     database = sqlite3.connect(":memory:")
     names = ", ".join('"' + name.replace('"', '""') + '"' for name in records[0])
     database.execute(f"CREATE TABLE t ({names})")
     rows = [[str(c) if isinstance(c, date) else c for c in record.values()] for record in records]
     database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(records[0]))})", rows)
-    return database
+    return closing(database)
 
 
 def select(database, expression):

@@ -22,9 +22,10 @@ def test_the_random_programs_use_every_built_in_primitive():
 @pytest.mark.parametrize("target", TARGETS)
 def test_random_programs_on_random_rows(target):
     records = random_records(Random(0), 300)
-    rows, run = read_rows(records, SCHEMA, list(records[0])), runner(target, records)
-    for seed, program in enumerate(PROGRAMS):
-        assert run(program) == evaluate(program, rows, GRAMMAR).tolist(), seed
+    rows = read_rows(records, SCHEMA, list(records[0]))
+    with runner(target, records) as run:
+        for seed, program in enumerate(PROGRAMS):
+            assert run(program) == evaluate(program, rows, GRAMMAR).tolist(), seed
 
 
 def check(target, text, cells, answers):
@@ -32,7 +33,8 @@ def check(target, text, cells, answers):
     schema = read_table(records, ["y"] * len(records)).schema
     program = GRAMMAR.parse(text if text.startswith("if") else f'if {text} then "y" else "n"')
     assert expected(program, records, schema) == list(answers)
-    assert runner(target, records, schema)(program) == list(answers)
+    with runner(target, records, schema) as run:
+        assert run(program) == list(answers)
 
 
 @pytest.mark.parametrize("target", TARGETS)

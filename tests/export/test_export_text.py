@@ -48,8 +48,11 @@ def test_ordinary_sql_has_no_guards(penguins):
 
 
 def test_an_absent_column_is_an_error_in_sqlite(penguins):
-    with pytest.raises(sqlite3.OperationalError, match="no such column"):
-        select(connect("sqlite", [{"island": "Dream"}]), export(penguins, "sql"))
+    with (
+        connect("sqlite", [{"island": "Dream"}]) as database,
+        pytest.raises(sqlite3.OperationalError, match="no such column"),
+    ):
+        select(database, export(penguins, "sql"))
 
 
 def test_postgres_gets_no_backslash_and_no_float_mod():
