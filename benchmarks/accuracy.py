@@ -53,10 +53,10 @@ PARTS = {
             learners.boosted,
             learners.fast_risk_score,
         ],
-        ["AUC", "log loss", "tests", "s", "AUC, two labels"],
+        ["AUC", "log loss", "accuracy, %", "tests", "s", "AUC, two labels"],
     ),
 }
-DECIMALS = {"accuracy, %": 1, "tests": 1, "s": 1, "tables ahead": 0}
+DECIMALS = {"accuracy, %": 1, "tests": 1, "s": 2, "tables ahead": 0}
 
 
 def warm_up(chosen):
@@ -123,6 +123,7 @@ def main():
     parser.add_argument("--without", nargs="*", default=[], help="functions of learners.py")
     parser.add_argument("--folds", type=int, default=5, help="how many of the five to run")
     parser.add_argument("--jobs", type=int, default=1, help="folds at a time")
+    parser.add_argument("--halves", action="store_true", help="also every other table apart")
     options = parser.parse_args()
     part = PARTS[options.part]
     chosen = [learner for learner in part.learners if learner.__name__ not in options.without]
@@ -135,8 +136,13 @@ def main():
     results = results.sort_values("place", kind="stable")
     by_table = results.groupby(["learner", "table"], sort=False).mean()
     measure = part.columns[0]
-    print(by_table[measure].unstack("learner").round(3).to_string(), end="\n\n")
+    for shown in part.columns[:3]:
+        print(shown, by_table[shown].unstack("learner").round(3).to_string(), end="\n\n")
     print_means(means_of(by_table, measure)[part.columns])
+    for first in range(2 * options.halves):
+        half = [path.name.split(".")[0] for path in paths[first::2]]
+        print(f"\nOn {', '.join(half)}:\n")
+        print_means(means_of(by_table[by_table.index.isin(half, "table")], measure)[part.columns])
 
 
 if __name__ == "__main__":

@@ -17,9 +17,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import mdl
-from mdl.data.sources import read_rows
-from mdl.language.evaluate import score_points
-from mdl.language.points import log2_chances
 
 
 class Answers(NamedTuple):
@@ -53,12 +50,8 @@ def default_rule(X, y, X_test):
 def score(X, y, X_test):
     model = mdl.risk(X, y, threads=1)
     yield answered("`mdl risk`", model, X_test, model.tests)
-    if y.max() == 1:
-        cards = (model.grammar.parse(point.program) for point in model.frontier[::-1])
-        card = next(card for card in cards if len(card.columns) <= 10)
-        points = score_points(card, read_rows(X_test, model.schema, card.columns), model.grammar)
-        chances = np.exp2(log2_chances(points, card.heading.doubling, model.schema.labels))
-        yield Answers("its best of at most 10 tests", chances.argmax(1), chances, len(card.columns))
+    pick = model.choose("two-part")
+    yield answered("its pick by `two-part`", pick, X_test, pick.tests)
 
 
 def default_score(X, y, X_test):
@@ -100,7 +93,7 @@ def boosted(X, y, X_test):
 def explainable_boosting(X, y, X_test):
     from interpret.glassbox import ExplainableBoostingClassifier
 
-    fitted = ExplainableBoostingClassifier(outer_bags=2, n_jobs=1).fit(X, y)
+    fitted = ExplainableBoostingClassifier(n_jobs=1).fit(X, y)
     yield answered("explainable boosting", fitted, X_test)
 
 

@@ -1,4 +1,7 @@
-"""On labels that mean nothing, how often each default answers with a constant."""
+"""On labels that mean nothing: how often each default gives a constant, and how small p gets.
+
+The tables differ in rows, columns, kinds of column, blanks, labels and weights.
+"""
 
 import argparse
 import logging
@@ -9,37 +12,51 @@ import numpy as np
 
 import mdl
 
-CASES = {
-    "two even labels, 500 rows": (500, [0.5, 0.5], None),
-    "labels of 80, 15, 4 and 1%, 500 rows": (500, [0.8, 0.15, 0.04, 0.01], None),
-    "2% positives, balanced weights, 2,000 rows": (2000, [0.98, 0.02], "balanced"),
-}
+LEVELS = (0.01, 0.05, 0.1, 0.25, 0.5)
+SHARES = ([0.5, 0.5], [0.8, 0.2], [0.96, 0.04], [0.4, 0.3, 0.3], [0.8, 0.15, 0.04, 0.01])
+WORDS = [first + second for first in "bcdfgh" for second in ("an", "el", "it", "or", "us")]
 
 
-def is_constant(find, case, effort, seed):
+def column(random, rows):
+    match random.integers(6):
+        case 0:
+            return random.choice(list("abcdefgh")[: random.integers(2, 9)], rows)
+        case 1:
+            return (random.random(rows) < random.uniform(0.03, 0.5)) * 1
+        case 2:
+            return random.lognormal(size=rows).round(2)
+        case 3:
+            return np.where(random.random(rows) < 0.2, np.nan, random.integers(100, size=rows))
+        case 4 if random.random() < 0.2:
+            return [" ".join(random.choice(WORDS, 4)) for _ in range(rows)]
+    return random.normal(size=rows).round(2)
+
+
+def fitted(find, effort, seed):
     logging.disable()
-    rows, shares, weights = CASES[case]
     random = np.random.default_rng(seed)
-    X = np.hstack([random.normal(size=(rows, 5)).round(2), random.integers(4, size=(rows, 5))])
-    y = random.choice(len(shares), rows, p=shares)
-    return find(X, y, class_weight=weights, effort=effort, threads=1).tests == 0
+    rows, shares = random.choice([40, 100, 300, 1000, 3000]), SHARES[seed % len(SHARES)]
+    X = {f"x{at}": column(random, rows) for at in range(random.choice([2, 5, 12, 30]))}
+    y = random.permutation(
+        np.repeat(range(len(shares)), np.ceil(np.multiply(shares, rows)).astype(int))[-rows:]
+    )
+    weights = [{}, {}, {"class_weight": "balanced"}, {"weight": random.lognormal(size=rows)}]
+    model = find(X, y, effort=effort, threads=1, **weights[seed % 4])
+    return model.tests == 0, model.p_value
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=50)
+    parser.add_argument("--tables", type=int, default=400)
+    parser.add_argument("--rules", type=int, default=40, help="how many of them `learn` gets")
     parser.add_argument("--effort", type=float, default=1.0)
     options = parser.parse_args()
-    seeds = range(options.seeds)
-    print("| random labels | constant rules | constant scores |\n|---|--:|--:|")
     with ProcessPoolExecutor() as pool:
-        for case in CASES:
-            runs = [
-                pool.map(partial(is_constant, find, case, options.effort), seeds)
-                for find in (mdl.learn, mdl.risk)
-            ]
-            counts = (f"{sum(constants)} of {len(seeds)}" for constants in runs)
-            print(f"| {case} | {' | '.join(counts)} |", flush=True)
+        for find, count in ((mdl.learn, options.rules), (mdl.risk, options.tables)):
+            found = [*pool.map(partial(fitted, find, options.effort), range(count))]
+            print(f"{find.__name__}: {sum(each for each, _ in found)} constants of {count}")
+    for level in LEVELS:
+        print(f"p at most {level}: {np.mean([p <= level for _, p in found]):.1%} of the tables")
 
 
 if __name__ == "__main__":

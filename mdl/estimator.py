@@ -65,6 +65,9 @@ class _ProgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         count: str | None = None,
         weight: Any = None,
         start: ProgramSource | None = None,
+        keep: Sequence[str] = (),
+        refit: bool | Literal["start"] = False,
+        scale: Sequence[float] | None = None,
         cluster: Any = None,
     ) -> None:
         self.ignore = ignore
@@ -88,6 +91,9 @@ class _ProgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.count = count
         self.weight = weight
         self.start = start
+        self.keep = keep
+        self.refit = refit
+        self.scale = scale
         self.cluster = cluster
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

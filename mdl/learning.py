@@ -19,7 +19,7 @@ from mdl.errors import MdlError, NoConsistentProgram, UnsavedModel
 from mdl.language.grammar import Grammar
 from mdl.language.primitives_file import Primitives
 from mdl.language.tokens import spell
-from mdl.model.asked import directions_of, positive_label
+from mdl.model.asked import directions_of, positive_label, with_card_options
 from mdl.model.audit import Auditor
 from mdl.model.conversion import as_score
 from mdl.model.files.atomic import check_writable
@@ -67,6 +67,9 @@ def learn(
     count: str | None = None,
     weight: Any = None,
     start: ProgramSource | None = None,
+    keep: Sequence[str] = (),
+    refit: bool | Literal["start"] = False,
+    scale: Sequence[float] | None = None,
     cluster: Any = None,
     test: Any = None,
     folds: int | None = None,
@@ -110,10 +113,12 @@ def learn(
     if folds is not None:
         check_folds(folds, table)
     notify(*start_cautions(given, table, held_out is not None, folds is not None))
-    positive = positive_label(table, positive, given.model.positive if given.model else None)
     settings = replace(
-        settings, positive=positive, directions=directions_of(table, increasing, decreasing)
+        settings,
+        positive=positive_label(table, positive, given.positive(bool(refit))),
+        directions=directions_of(table, increasing, decreasing),
     )
+    settings = with_card_options(settings, table, given, keep, refit, scale)
     model = _fit(table, given, settings, class_weight, output, progress)
     notify(*cautions(model, table))
     if held_out is not None:
@@ -135,14 +140,14 @@ def learn(
 
 
 def risk(X: Any, y: Any = None, **options: Any) -> Model:
-    """The score that best trades the bits of the labels under its chances against its length.
+    """A short card of points that gives each row a chance of each label.
 
-    It is `learn` with the grammar `points`, or with another grammar of scores. A rule to `start`
+    It is `learn` with the grammar `scorecard`, or with another grammar of scores. A rule to `start`
     from becomes a tree of chances.
     """
     start = resolve(options.get("start"), options.get("grammar"), options.get("primitives"))
     if options.get("grammar") is None:
-        options["grammar"] = start.grammar if start.grammar.has_scores else "points"
+        options["grammar"] = start.grammar if start.grammar.has_scores else "scorecard"
     elif not start.grammar.has_scores:
         raise MdlError("the programs of this grammar are rules; use learn, or leave it out")
     return learn(X, y, **options)

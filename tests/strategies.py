@@ -22,7 +22,7 @@ from mdl.language.program import Argument, Program
 
 SHIPPED = {name: Grammar.load(name) for name in ("trees", "lists", "boolean", "classifier")}
 
-POINTS = Grammar.load("points")
+POINTS, SCORECARD = map(Grammar.load, ("points", "scorecard"))
 
 _TESTS = """COLUMN ">" THRESHOLD -> above
     | COLUMN "==" CATEGORY -> equals

@@ -56,7 +56,8 @@ _KEYWORDS = {
         str,
         "--grammar",
         "NAME|FILE",
-        "classifier (learn's default), trees, lists, boolean, points (risk's), or a .lark file.",
+        "classifier (learn's default), trees, lists, boolean, scorecard (risk's), points, "
+        "or a .lark file.",
     ),
     "primitives": Primitives,
     "objective": _keyword(
@@ -93,6 +94,18 @@ _KEYWORDS = {
     "start": _keyword(
         str, "--start", "PROGRAM", "Improve on a program's text, a file of it, or a model."
     ),
+    "keep": _keyword(
+        list[str], "--keep", "COLUMN", "The card has a term for it in any case. May be repeated."
+    ),
+    "refit": Annotated[
+        bool | None, Option("--refit", help="Keep the terms of --start, and fit their points.")
+    ],
+    "refit_start": Annotated[
+        bool | None, Option("--refit-start", help="Fit only its start, to recalibrate a card.")
+    ],
+    "scale": _keyword(
+        str, "--scale", "POINTS,ODDS,DOUBLING", "The lenders' scale, such as 600,50,20."
+    ),
     "cluster": _keyword(str, "--cluster", "ADDRESS", "Search on this Dask scheduler's workers."),
     "test": _keyword(
         str,
@@ -108,7 +121,9 @@ FILE = ("encoding", "sheet")
 TABLE = ("target", "ignore", "schema", *FILE)
 AMOUNTS = ("count", "weight")
 LANGUAGE = ("grammar", "primitives")
-SEARCH = tuple(name for name in _KEYWORDS if name not in ("objective", "rate"))
+TRADE_OFF = ("objective", "rate", "keep", "refit", "refit_start", "scale")
+"""The options that `shortest` lacks."""
+SEARCH = tuple(name for name in _KEYWORDS if name not in TRADE_OFF)
 
 Command: TypeAlias = Callable[..., None]
 

@@ -16,7 +16,7 @@ _SCORE = (
 )
 _SEARCH = (
     "objective value optimal lower_bound proved_bits stopped class_weights unsearched "
-    "max_tests increasing decreasing"
+    "max_tests increasing decreasing p_value"
 )
 
 

@@ -22,13 +22,13 @@ _SHARE = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))(%?)")
 _WEIGHT = re.compile(r"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?:,|$)", re.DOTALL)
 
 
-@options.takes(*options.SEARCH, "objective", "rate")
+@options.takes(*options.SEARCH, *options.TRADE_OFF)
 def learn(data: options.Data, as_json: options.Json = False, **keywords: Any) -> None:
     """Find a rule: the program that best trades errors against length."""
     _search(mdl.learn, data, as_json, keywords)
 
 
-@options.takes(*options.SEARCH, "objective", "rate")
+@options.takes(*options.SEARCH, *options.TRADE_OFF)
 def risk(data: options.Data, as_json: options.Json = False, **keywords: Any) -> None:
     """Find a score: a short card of points that gives each row a chance."""
     _search(mdl.risk, data, as_json, keywords)
@@ -45,6 +45,12 @@ def _search(
 ) -> None:
     if "class_weight" in keywords:
         keywords["class_weight"] = _weights(keywords["class_weight"])
+    if keywords.pop("refit_start", False):
+        if keywords.get("refit"):
+            raise MdlError("give either --refit or --refit-start, not both")
+        keywords["refit"] = "start"
+    if "scale" in keywords:
+        keywords["scale"] = _scale(keywords["scale"])
     if share := _SHARE.fullmatch(keywords.get("test", "")):
         keywords["test"] = float(share[1]) / (100 if share[2] else 1)
     try:
@@ -66,6 +72,15 @@ def _show(model: "Model", as_json: bool) -> None:
         emit_json(model_record(model))
     else:
         emit([str(model)])
+
+
+def _scale(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.split(",")))
+    except ValueError:
+        raise MdlError(
+            f"--scale takes POINTS,ODDS,DOUBLING, as in 600,50,20; not {text!r}"
+        ) from None
 
 
 def _weights(text: str) -> str | dict[str, float]:

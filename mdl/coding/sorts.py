@@ -12,7 +12,7 @@ from mdl.coding.prefix import Listed, Uniform, lengths_for
 from mdl.data.schema import Schema
 from mdl.language.grammar import Grammar
 from mdl.language.primitives import COLUMN_KINDS, kinds_of
-from mdl.language.program import IF, SCORE, Argument, ColumnRef, Program
+from mdl.language.program import HEADINGS, IF, Argument, ColumnRef, Program
 from mdl.language.rules import Alternative
 from mdl.language.tokens import ANCHORED_TERMINALS, COLUMN_TERMINALS, TERMINALS
 
@@ -179,7 +179,7 @@ def _with_anchors(
             anchor = left if isinstance(slots[left], Columns) else None
             slots[position] = Terminal(alternative.slots[position], anchor, takes[left])
     # A score's second label is not its first, and a term's points have a card on their left.
-    if alternative.op == SCORE and takes[-1] == "points":
+    if alternative.op in HEADINGS and takes[-1] == "points":
         slots[2] = Terminal("LABEL", left_kind="label")
     elif alternative.slots[1:2] == ("POINTS",):
         slots[1] = Terminal("POINTS", left_kind=takes[0])

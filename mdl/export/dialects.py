@@ -28,6 +28,8 @@ class Dialect:
     character: str
     find: str
     suffix: str
+    matches: str | None
+    """Whether a regular expression is found in a text. None where there is only GLOB."""
     day: str
     date: str
     day_number: str
@@ -104,6 +106,7 @@ _SQLITE = Dialect(
     character="char({})",
     find="instr({}, {})",
     suffix="substr({}, -{})",
+    matches=None,
     day="date({})",
     date="'{}'",
     day_number="julianday({})",
@@ -126,6 +129,7 @@ _DUCKDB = Dialect(
     character="chr({})",
     find="strpos({}, {})",
     suffix="right({}, {})",
+    matches="regexp_matches({}, {})",
     day="CAST({} AS DATE)",
     date="DATE '{}'",
     day_number="{}",
@@ -145,6 +149,7 @@ _POSTGRES = replace(
     folds_case=False,
     name_bytes=63,
     double="CAST({} AS FLOAT8)",
+    matches="({}) ~ {}",
     # Floats have no mod here, and a cast to NUMERIC would keep only 15 digits.
     floor_mod="CAST(mod(mod(CAST({0} AS BIGINT), {1}) + {1}, {1}) AS FLOAT8)",
     is_finite=None,

@@ -23,6 +23,7 @@ from mdl.language.cards import Term, terms_of
 from mdl.language.chains import operands, voters_of
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, Program, column_of
+from mdl.language.words import word_pattern
 
 _DOCSTRING = '"""The {} for one row, given as a mapping from column names to cells."""'
 _INDENT = "    "
@@ -57,18 +58,20 @@ class _Translator:
         yield f"return {self._expression(end_of(last))}"
 
     def score(self, score: Program, wanted: Wanted) -> Iterator[str]:
-        label, doubling, _ = score.heading
+        heading = score.heading
         # Of labels with equal points, `max` takes the first.
         labels = named_labels(score) if wanted == PREDICTION else self._schema.labels
         yield f"points = {dict.fromkeys(labels, 0.0)!r}"
-        yield from self._cards(score.body, label)
+        yield from self._cards(score.body, heading.label)
+        if heading.even_points and not wanted.cutoff:
+            yield f"points[{heading.label!r}] -= {heading.even_points!r}"
         if wanted.probability is not None:
             yield "most = max(points.values())"
-            yield f"odds = {{k: 2 ** ((n - most) / {doubling}) for k, n in points.items()}}"
+            yield f"odds = {{k: 2 ** ((n - most) / {heading.doubling}) for k, n in points.items()}}"
             yield f"return odds[{wanted.probability!r}] / sum(odds.values())"
         elif cutoff := wanted.cutoff:
             yield f"lead = points[{cutoff.label!r}] - points[{cutoff.other!r}]"
-            least = cutoff.least_lead(doubling)
+            least = cutoff.least_lead(heading)
             yield f"return {cutoff.label!r} if lead >= {least} else {cutoff.other!r}"
         else:
             yield "return max(points, key=points.get)"
@@ -124,6 +127,8 @@ class _Translator:
                 return f"{self._tally(voters_of(args[1]))} {sign} {self._expression(args[0])}"
             case "missing" | "differs" | "divide" | "mod":
                 return self._call(node.op, *args)
+            case "has_word":
+                return self._call("matches", args[0], word_pattern(args[1]))
         left, *others = map(self._expression, args)
         match node.op:
             case "is_true" | "is_false":

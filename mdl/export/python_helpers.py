@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterable
 
 from mdl.data.readings import MISSING_MARKS
-from mdl.language.points import MOST_POINTS, SLACK
+from mdl.language.points import FLOOR_SHARE, MOST_POINTS, SLACK
 
-_MODULES = ("datetime", "math", "struct", "unicodedata")
+_MODULES = ("datetime", "math", "re", "struct", "unicodedata")
 _MARKS = "\n        ".join(textwrap.wrap(", ".join(map(ascii, sorted(MISSING_MARKS))), 80))
 
 # Each helper comes after those that it calls.
@@ -80,6 +80,9 @@ def divide(left, right):
 def mod(left, right):
     return left % right if right else math.nan
 
+def matches(cell, pattern):
+    return re.search(pattern, ' ' + cell + ' ') is not None
+
 def per(points, value, step):
     steps = value / step + {SLACK}
     given = points * (steps // 1 if math.isfinite(steps) else steps)
@@ -91,8 +94,27 @@ def per_above(points, value, step, bend):
 def per_up_to(points, value, step, bend):
     return per(points, bend if value > bend else value, step)
 
+def per_below(points, value, step, bend):
+    return per(points, bend - value, step) if value < bend else 0
+
+def per_around(points, value, step, anchor):
+    return per(points, value - anchor, step)
+
+def per_around_down_to(points, value, step, anchor, bend):
+    return per(points, (bend if value < bend else value) - anchor, step)
+
+def per_around_up_to(points, value, step, anchor, bend):
+    return per(points, (bend if value > bend else value) - anchor, step)
+
+def per_doubling_down_to(points, value, anchor, floor):
+    ratio = (floor if value < floor else value) / anchor
+    return per(points, math.log2(ratio) if ratio else -math.inf, 1)
+
+def per_doubling_around(points, value, anchor):
+    return per_doubling_down_to(points, value, anchor, anchor * {FLOOR_SHARE})
+
 def per_doubling(points, value, first):
-    return per(points, math.log2(value / first), 1) if value > first else 0
+    return per_doubling_down_to(points, value, first, first)
 """
 _HELPERS = {re.split(r"[ (]", source)[1]: source for source in _SOURCE.strip().split("\n\n")}
 

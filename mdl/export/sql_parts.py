@@ -4,6 +4,7 @@ A condition's SQL is true exactly where the condition is, and false or NULL else
 and OR keep that so; only NOT has to tell NULL from false.
 """
 
+import glob
 import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -19,6 +20,7 @@ from mdl.export.dialects import Dialect
 from mdl.export.translation import ARITHMETIC, ORDERINGS, cascade
 from mdl.language.chains import operands, voters_of
 from mdl.language.program import Argument, Program, column_of
+from mdl.language.words import word_pattern
 
 _MOST_CHARACTERS = 2.0**32
 
@@ -104,6 +106,8 @@ class Translator:
                 return _test(f"{present} = {self._word(right)}")
             case "equal":
                 return self._compare(args[0], "=", args[1])
+            case "has_word":
+                return self._has_word(f"' ' || {self._name(args[0])} || ' '", args[1])
             case "contains" | "starts_with" | "ends_with":
                 return self._match(node.op, self._name(args[0]), args[1])
         return self._compare(args[0], ORDERINGS[node.op], args[1])
@@ -129,6 +133,12 @@ class Translator:
             return Sql(self.dialect.false)
         word = self._name(node) if column.kind == "text" and all(texts) else self._word(column)
         return _among(word, [self.dialect.text(text) for text in texts])
+
+    def _has_word(self, padded: str, word: str) -> Sql:
+        if matches := self.dialect.matches:
+            return _test(matches.format(padded, self.dialect.text(word_pattern(word))))
+        pattern = word_pattern(word, glob.escape)
+        return _test(f"({padded}) GLOB {self.dialect.text(f'*{pattern}*')}")
 
     def _match(self, op: str, name: str, piece: str) -> Sql:
         literal = self.dialect.text(piece)

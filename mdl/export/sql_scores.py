@@ -1,11 +1,12 @@
 """A score as one SQL expression: sums of points, compared or turned into a chance."""
 
 import math
+from decimal import Decimal
 
 from mdl.export.sql_parts import Binding, Translator
 from mdl.export.translation import Wanted, named_labels
 from mdl.language.cards import Term, terms_of
-from mdl.language.points import SLACK
+from mdl.language.points import FLOOR_SHARE, SLACK
 from mdl.language.program import Argument, Program
 
 _WHOLE_POINTS = 2**30
@@ -16,11 +17,12 @@ _MOST_ARGUMENTS = 100
 
 
 def score_sql(score: Program, sql: Translator, labels: tuple[str, ...], wanted: Wanted) -> str:
-    card, text = _Card(score, sql), sql.dialect.text
+    even_points = 0 if wanted.cutoff else score.heading.even_points
+    card, text = _Card(score, sql, even_points), sql.dialect.text
     if wanted.probability is not None:
         return card.chance(wanted.probability, labels)
     if cutoff := wanted.cutoff:
-        test = f"{card.lead(cutoff.label, cutoff.other)} >= {cutoff.least_lead(card.doubling)}"
+        test = f"{card.lead(cutoff.label, cutoff.other)} >= {cutoff.least_lead(score.heading)}"
         return f"CASE WHEN {test}\n  THEN {text(cutoff.label)} ELSE {text(cutoff.other)}\nEND"
     # Of labels with equal points, the first wins.
     *firsts, last = card.named
@@ -38,8 +40,10 @@ def score_sql(score: Program, sql: Translator, labels: tuple[str, ...], wanted: 
 
 
 class _Card:
-    def __init__(self, score: Program, sql: Translator) -> None:
+    def __init__(self, score: Program, sql: Translator, even_points: float) -> None:
+        """`even_points` are taken from those of the heading's label."""
         self._sql = sql
+        self._even_points = even_points
         self._score = score
         self._terms = {end: [*terms_of(end, score.heading.label)] for end in score.branches}
         self.named = named_labels(score)
@@ -63,6 +67,13 @@ class _Card:
         return own if others == "0" else f"-{others}" if own == "0" else f"{own} - {others}"
 
     def points(self, label: str) -> str:
+        if label != self._score.heading.label or not self._even_points:
+            return self._sum(label)
+        dialect = self._sql.dialect
+        even = dialect.number(Decimal(repr(self._even_points)))
+        return f"({dialect.double.format(self._sum(label))} - ({even}))"
+
+    def _sum(self, label: str) -> str:
         if not any(term.label == label for terms in self._terms.values() for term in terms):
             return "0"
 
@@ -86,19 +97,31 @@ class _Card:
         return f"COALESCE({f'{points} * ' * (points != 1)}{steps}, 0)" if points else "0"
 
     def _steps(self, term: Term) -> str:
-        """Before rounding. Where the cell is missing they are NULL or 0."""
-        sql, (subject, step, *bends) = self._sql, term.args
+        """Before rounding. Where the cell is missing they are NULL."""
+        sql, (subject, *constants) = self._sql, term.args
         dialect, value = sql.dialect, sql.double(sql.value(subject))
         cell = value.within(Binding.PRODUCT)
         if dialect.is_finite and not math.isfinite(value.reach):
             cell = f"CASE WHEN {dialect.is_finite.format(cell)} THEN {cell} END"
-        for bend in map(sql.value, bends):
-            if term.op == "per_above":
-                cell = dialect.greatest.format(f"{cell} - {bend.text}, 0")
-            else:
-                most = sql.double(bend).text
-                cell = f"CASE WHEN {cell} > {bend.text} THEN {most} ELSE {cell} END"
-        steps = cell if step == 1 else f"{cell} / {sql.value(step).text}"
-        if term.op == "per_doubling":
-            return f"ln({dialect.greatest.format(f'{steps}, 1')}) / ln(2)"
-        return steps
+
+        def clipped(sign: str, bend: Argument) -> str:
+            # The engines' own least and greatest differ on NULL.
+            limit = sql.value(bend)
+            beyond = f"{cell} {sign} {limit.text}"
+            return f"CASE WHEN {beyond} THEN {sql.double(limit).text} ELSE {cell} END"
+
+        step, *places = (sql.value(constant).text for constant in constants)
+        last = constants[-1]
+        if term.op == "per_doubling_around" and isinstance(last, Decimal):
+            last = Decimal(repr(float(last) * FLOOR_SHARE))
+        if term.op.startswith("per_doubling"):
+            return f"ln({clipped('<', last)} / {step}) / ln(2)"
+        if term.op in ("per_above", "per_around_down_to"):
+            cell = clipped("<", last)
+        elif term.op in ("per_below", "per_up_to", "per_around_up_to"):
+            cell = clipped(">", last)
+        if term.op == "per_below":
+            cell = f"({places[0]} - {cell})"
+        elif term.op not in ("per", "per_up_to"):
+            cell = f"({cell} - {places[0]})"
+        return cell if constants[0] == 1 else f"{cell} / {step}"

@@ -68,7 +68,7 @@ def end_of(branch: Argument) -> str | Decimal:
 
 def named_labels(score: Program) -> list[str]:
     """Those that a score can answer, in the order in which they win a tie."""
-    label, _, against = score.heading
+    label, against = score.heading.label, score.heading.against
     terms = (term for branch in score.branches for term in terms_of(branch, label))
     return [*dict.fromkeys([against, label, *(term.label for term in terms)])]
 

@@ -70,13 +70,14 @@ def _reach(value: Argument, directions: Mapping[str, int]) -> Decimal:
 
 
 def term_sign(
-    args: Sequence[Argument], directions: Mapping[str, int], grammar: Grammar
+    op: str, args: Sequence[Argument], directions: Mapping[str, int], grammar: Grammar
 ) -> int | None:
     """The sign that a term's points must have, 0 for any, or None if none keeps the directions.
 
-    Every kind of term counts more, or the same, as its condition or its value rises.
+    Every kind of term but `per_below` counts more, or the same, as its condition or value rises.
     """
-    return lean(args[0], directions, grammar) if args and directions else 0
+    sign = lean(args[0], directions, grammar) if args and directions else 0
+    return -sign if sign and op == "per_below" else sign
 
 
 def obeys(
@@ -145,8 +146,8 @@ def _follows(
     ):
         return False
     for branch in score.branches:
-        for label, points, _, args in terms_of(branch, score.heading.label):
-            sign = term_sign(args, directions, grammar)
+        for label, points, op, args in terms_of(branch, score.heading.label):
+            sign = term_sign(op, args, directions, grammar)
             if sign is None or sign * (points if label == positive else -points) < 0:
                 return False
     return True

@@ -9,13 +9,17 @@ from numpy.typing import NDArray
 
 from mdl.data.table import Floats, Rows, Table, Words
 from mdl.language.grammar import Grammar
-from mdl.language.points import totals
+from mdl.language.points import COUNTS, log2_chances, totals
 from mdl.language.program import Argument, ColumnRef, Label, Program
 
 
 def evaluate(argument: Argument, rows: Rows, grammar: Grammar) -> Any:
     """A value for each row, or the number or text that a constant stands for."""
     match argument:
+        case Program(op, args) if argument.is_score and grammar.is_built_in(op):
+            some, group = alike_rows(argument, rows, grammar)
+            values = [evaluate(a, some, grammar) for a in args]
+            return grammar.primitives[op].function(*values)[group]
         case Program(op, args):
             return grammar.primitives[op].function(*[evaluate(a, rows, grammar) for a in args])
         case ColumnRef(name):
@@ -42,14 +46,18 @@ def differ(answers: Words, labels: Words) -> NDArray[np.bool_]:
 
 def route(program: Program, rows: Rows, grammar: Grammar) -> NDArray[np.intp]:
     """For each row, the index in `program.branches` of the branch that answers it."""
-    if not (program := program.body).is_if:
-        return np.zeros(rows.count, dtype=np.intp)
-    condition, then, otherwise = program.fork
-    return np.where(
-        evaluate(condition, rows, grammar),
-        route(then, rows, grammar),
-        route(otherwise, rows, grammar) + len(then.branches),
-    )
+    reached, number = np.zeros(rows.count, dtype=np.intp), 0
+    pending = [(program.body, np.arange(rows.count))]
+    while pending:
+        node, here = pending.pop()
+        if not node.is_if:
+            reached[here], number = number, number + 1
+            continue
+        condition, then, otherwise = node.fork
+        some = Rows({name: rows.cells[name][here] for name in condition.columns}, len(here))
+        holds = evaluate(condition, some, grammar) if len(here) else np.zeros(0, dtype=bool)
+        pending += [(otherwise, here[~holds]), (then, here[holds])]
+    return reached
 
 
 def answer(tree: Program, rows: Rows, grammar: Grammar) -> tuple[NDArray[np.intp], Words]:
@@ -66,5 +74,23 @@ def answer(tree: Program, rows: Rows, grammar: Grammar) -> tuple[NDArray[np.intp
 
 def score_points(score: Program, rows: Rows, grammar: Grammar) -> dict[str, Floats]:
     """Each row's points for each label that a score names."""
-    first, _, against, points = (evaluate(arg, rows, grammar) for arg in score.args)
+    first, _, against, *_, points = (evaluate(arg, rows, grammar) for arg in score.args)
     return totals(first, against, points)
+
+
+def alike_rows(score: Program, rows: Rows, grammar: Grammar) -> tuple[Rows, NDArray[np.intp]]:
+    """Rows to stand for all, and which stands for each. Without terms, one for each branch will do.
+
+    That spares a tree of chances for a thousand labels a sum for each label on every row.
+    """
+    if any(node.op in COUNTS for node in score.walk()):
+        return rows, np.arange(rows.count)
+    _, firsts, group = np.unique(route(score, rows, grammar), True, True)
+    return rows.take(firsts), group
+
+
+def label_bits(score: Program, rows: Rows, labels: Words, grammar: Grammar) -> Floats:
+    """For each row, -log2 of the chance that a score gives its label among `labels.values`."""
+    some, group = alike_rows(score, rows, grammar)
+    chances = log2_chances(score_points(score, some, grammar), score.heading, labels.values)
+    return -chances[group, labels.codes]

@@ -7,7 +7,7 @@ from typing import Any, Self
 from mdl.errors import GrammarError, ProgramError, check_type, suggestion
 from mdl.language.primitives import BUILT_IN, COLUMN_KINDS, RESERVED, Primitive
 from mdl.language.primitives_file import Primitives, functions_of
-from mdl.language.program import IF, SCORE, Program, check_nesting
+from mdl.language.program import HEADINGS, IF, SCALED_SCORE, Program, check_nesting
 from mdl.language.rules import Alternative, read_rules
 from mdl.language.syntax import Syntax
 from mdl.language.tokens import COLUMN_TERMINALS, CONSTANT_TERMINALS, TERMINALS
@@ -105,7 +105,7 @@ class Grammar:
     @property
     def has_scores(self) -> bool:
         """Whether the programs are scores, and not rules."""
-        return SCORE in self.alternatives["start"]
+        return any(op in HEADINGS for op in self.alternatives["start"])
 
     def gives_points(self, node: Program) -> bool:
         node = node.branches[0] if node.is_if else node
@@ -203,27 +203,26 @@ class Grammar:
         for alternative in alternatives:
             op, slots = str(alternative.op), alternative.slots
             where = f"rule {alternative.rule!r} passes {op!r}"
-            is_whole_start = [*self.alternatives["start"]] == [op] and self.is_built_in(op)
-            if op == SCORE and (self.is_built_in(op) or self.has_scores) and not is_whole_start:
-                raise GrammarError(f"{SCORE!r} opens a score, so it must be all of rule 'start'")
-            labels = {SCORE: 2, "points_for": 1}.get(op, 0) * self.is_built_in(op)
+            starts, is_built_in = {*self.alternatives["start"]}, self.is_built_in(op)
+            is_whole_start = is_built_in and op in starts and starts <= {*HEADINGS}
+            if op in HEADINGS and (is_built_in or self.has_scores) and not is_whole_start:
+                raise GrammarError(f"{op!r} opens a score, so it must be all of rule 'start'")
+            labels = is_built_in * (2 if op in HEADINGS else op == "points_for")
             if slots.count("LABEL") < labels:
                 raise GrammarError(f"{where} a rule where it takes a LABEL")
-            if self.primitives[op].signatures[0].gives == "points":
-                constants = [slot for slot in slots if slot in CONSTANT_TERMINALS]
-                if constants != ["POINTS", "STEP", "THRESHOLD"][: len(constants)]:
-                    raise GrammarError(
-                        f"{where} its constants out of order: POINTS, STEP, THRESHOLD"
-                    )
+            allowed = self.primitives[op].constants
+            constants = tuple(slot for slot in slots if slot in CONSTANT_TERMINALS)
+            is_term = self.primitives[op].signatures[0].gives == "points"
+            if constants and (is_term or op == SCALED_SCORE) and constants != allowed:
+                raise GrammarError(f"{where} its constants out of order: {', '.join(allowed)}")
             # The search takes these three nodes apart, so each has one shape.
             if op == IF and "LABEL" in slots:
                 raise GrammarError(f"{where} a bare LABEL; use a rule `leaf: LABEL -> label`")
             for alias, terminals in (("label", ("LABEL",)), ("column", COLUMN_TERMINALS)):
                 if op == alias and slots[0] not in terminals:
                     raise GrammarError(f"{where} a rule, but it takes {terminals[0]}")
-            allowed = self.primitives[op].constants
-            for slot in slots:
-                if slot in CONSTANT_TERMINALS and slot not in allowed:
+            for slot in constants:
+                if slot not in allowed:
                     raise GrammarError(f"{where} {slot}, but it takes {' or '.join(allowed)}")
 
 

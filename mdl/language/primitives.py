@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from mdl.data.schema import Column
 from mdl.data.table import Words
 from mdl.language import points
-from mdl.language.program import IF, SCORE
+from mdl.language.program import IF, SCALED_SCORE, SCORE
+from mdl.language.words import has_word
 
 Value: TypeAlias = NDArray[Any] | Words
 """One value for each row: truths, floats, or `Words` for labels, categories and text."""
@@ -34,7 +35,7 @@ class Primitive:
     function: Callable[..., Value]
     signatures: tuple[Signature, ...]
     constants: tuple[str, ...] = ()
-    """The terminals that may stand for a `_`."""
+    """The terminals that may stand for a `_`. A score's parts take exactly these, in order."""
 
     def giving(self, kind: str) -> list[Signature]:
         """The signatures whose result can stand where `kind` is wanted, without overlap."""
@@ -137,9 +138,9 @@ def _search(function: Callable[[str, str], Any], missing: Any, gives: str) -> Pr
     return _primitive(_on_text(function, missing), f"text _ -> {gives}", constants=("TEXT",))
 
 
-def _term(op: str, takes: str) -> Primitive:
-    constants = ("POINTS", "STEP", "THRESHOLD")
-    return _primitive(points.term(op), f"points _ {takes} -> points", constants=constants)
+def _term(op: str, subject: str, *constants: str) -> Primitive:
+    takes = f"points _ {subject}{' _' * len(constants)}"
+    return _primitive(points.term(op), f"{takes} -> points", constants=("POINTS", *constants))
 
 
 _SINGLE_VALUES = ("CATEGORY", "TEXT", "NUMBER", "INTEGER")
@@ -171,6 +172,7 @@ BUILT_IN = {
     "greater_equal": _primitive(operator.ge, *_ORDER),
     "less": _primitive(operator.lt, *_ORDER),
     "equal": _primitive(_equal, *_ORDER, "string string -> truth"),
+    "has_word": _search(has_word, False, "truth"),
     "contains": _search(operator.contains, False, "truth"),
     "starts_with": _search(str.startswith, False, "truth"),
     "ends_with": _search(str.endswith, False, "truth"),
@@ -190,12 +192,23 @@ BUILT_IN = {
     "mod": _primitive(_arithmetic(np.mod), "whole _ -> whole"),
     "abs": _primitive(np.abs, "number -> number", "whole -> whole"),
     SCORE: _primitive(points.double_odds, "label _ label points -> label", constants=("INTEGER",)),
+    SCALED_SCORE: _primitive(
+        points.scaled_odds,
+        "label _ label _ _ points -> label",
+        constants=("INTEGER", "STEP", "NUMBER"),
+    ),
     "to_start": _primitive(lambda start: {None: start}, "_ -> points", constants=("POINTS",)),
     "points_if": _term("points_if", "truth"),
-    "per": _term("per", "number _"),
-    "per_above": _term("per_above", "number _ _"),
-    "per_up_to": _term("per_up_to", "number _ _"),
-    "per_doubling": _term("per_doubling", "number _"),
+    **{
+        op: _term(op, "number", *constants)
+        for ops, constants in (
+            (("per", "per_doubling", "per_doubling_around"), ("STEP",)),
+            (("per_doubling_down_to",), ("STEP", "STEP")),
+            (("per_above", "per_below", "per_up_to", "per_around"), ("STEP", "THRESHOLD")),
+            (("per_around_down_to", "per_around_up_to"), ("STEP", "THRESHOLD", "THRESHOLD")),
+        )
+        for op in ops
+    },
     "points_for": _primitive(points.points_for, "label points -> points"),
     "add_points": _primitive(points.add_points, "points points -> points"),
 }

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from math import log2
 from typing import Any, NamedTuple, TypeAlias
 
 from mdl.errors import ProgramError
 
 MAX_NESTING = 200
 IF = "if_"
-SCORE = "double_odds"
+SCORE, SCALED_SCORE = "double_odds", "scaled_odds"
+HEADINGS = (SCORE, SCALED_SCORE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,14 +83,14 @@ class Program:
     @property
     def is_score(self) -> bool:
         """Whether the program gives chances, and not only a label."""
-        return self.op == SCORE
+        return self.op in HEADINGS
 
     @property
     def heading(self) -> "Heading":
         """What a score says before its terms."""
         args: tuple[Any, ...] = self.args
-        label, doubling, against, _ = args
-        return Heading(label.text, int(doubling), against.text)
+        label, doubling, against, *scale, _ = args
+        return Heading(label.text, int(doubling), against.text, *scale)
 
     @property
     def body(self) -> "Program":
@@ -147,6 +149,26 @@ class Heading(NamedTuple):
     doubling: int
     """So many points double a label's odds."""
     against: str
+    odds: Decimal | None = None
+    at_points: Decimal = Decimal(0)
+    """On a lenders' scale, the label has `odds` to 1 at so many points."""
+
+    @property
+    def even_points(self) -> float:
+        """The label's points at which the odds are even."""
+        return float(self.at_points) - self.doubling * log2(self.odds or 1)
+
+    @property
+    def positive(self) -> str:
+        """Of two labels, the one that matters. On a scale, more points are safer."""
+        return self.label if self.odds is None else self.against
+
+    def over(self, body: Program) -> Program:
+        """The score that has this heading."""
+        args = Label(self.label), Decimal(self.doubling), Label(self.against)
+        if self.odds is None:
+            return Program(SCORE, (*args, body))
+        return Program(SCALED_SCORE, (*args, self.odds, self.at_points, body))
 
 
 class Fork(NamedTuple):

@@ -30,7 +30,7 @@ def chances_of(record: Record, rows: Rows, weighted: bool = True) -> Floats:
         ends = [(key // width, answers.values[key % width]) for key in keys.tolist()]
         return record.chances_at(ends, weighted)[key_of]
     points = score_points(record.tree, rows, record.grammar)
-    chances = np.exp2(log2_chances(points, record.tree.heading.doubling, labels))
+    chances = np.exp2(log2_chances(points, record.tree.heading, labels))
     if weights and not weighted:
         chances /= [weights.get(label, 1) for label in labels]
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))

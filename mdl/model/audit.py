@@ -61,7 +61,9 @@ class Auditor:
             for name, (point, value, optimal, bound) in outcome.picks.items()
         }
         picked = [claim.point for claim in outcome.picks.values()]
-        points = {point.bits: point for point in (*outcome.frontier, *picked)}
+        points = {point.bits: point for point in outcome.frontier}
+        if not self._code.grammar.has_scores:
+            points |= {point.bits: point for point in picked}
         is_weighted, frontier = whole != self._table.size, []
         for point in map(points.__getitem__, sorted(points)):
             errors = wrong = int(outcome.errors_of(point))
@@ -92,6 +94,9 @@ class Auditor:
             directions=dict(settings.directions),
             class_weights=None if settings.class_weight is None else weights,
             fingerprint=self._fingerprint,
+            p_value=outcome.p_value,
+            keep=settings.keep,
+            refit=settings.refit,
             label_values=self._table.label_values,
         )
         return replace(model, unsearched=model.beyond_the_search())

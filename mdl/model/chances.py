@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.data.table import Counts, Floats, Table, sums
-from mdl.language.evaluate import score_points
+from mdl.language.evaluate import alike_rows, score_points
 from mdl.language.grammar import Grammar
 from mdl.language.points import log2_chances
 from mdl.language.program import Program
@@ -23,7 +23,7 @@ class Level(NamedTuple):
     rows: int
     positives: int
     points: float | None = None
-    """A score's points for the positive label, less those for the other."""
+    """A score's points for the label that it opens with, less those for the other."""
 
 
 class Fit(NamedTuple):
@@ -127,21 +127,22 @@ def score_fit(
     score: Program, table: Table, grammar: Grammar, labels: Sequence[str], amounts: Counts | None
 ) -> Fit:
     """That of a score's own chances, which `labels` share, with each row taken so many times."""
-    points, doubling = score_points(score, table.rows, grammar), score.heading.doubling
-    group = np.zeros(table.rows.count, dtype=np.int64)
+    rows, alike = alike_rows(score, table.rows, grammar)
+    points, heading = score_points(score, rows, grammar), score.heading
+    group = np.zeros(rows.count, dtype=np.int64)
     for given in points.values():
         values, codes = np.unique(given, return_inverse=True)
         group = np.unique(group * len(values) + codes, return_inverse=True)[1]
     firsts = np.unique(group, return_index=True)[1]
     points = {label: given[firsts] for label, given in points.items()}
     index = table.labels.indices_in(labels)
-    cells = (group * len(labels) + index)[index >= 0]
+    cells = (group[alike] * len(labels) + index)[index >= 0]
     amounts = None if amounts is None else amounts[index >= 0]
     counts = sums(cells, amounts, len(firsts) * len(labels)).reshape(len(firsts), -1)
-    log2_chance = log2_chances(points, doubling, labels)
+    log2_chance = log2_chances(points, heading, labels)
     fit = fit_of(log2_chance, counts, int((index < 0).sum()))
     if len(labels) != 2:
         return fit
-    at = labels.index(score.heading.label)
-    lead = points[labels[at]] - points.get(labels[1 - at], 0)
-    return fit._replace(levels=_levels(np.exp2(log2_chance[:, at]), counts, at, lead))
+    at, lead = labels.index(heading.positive), points[heading.label] - points[heading.against]
+    levels = _levels(np.exp2(log2_chance[:, at]), counts, at, lead)
+    return fit._replace(levels=levels if heading.positive == heading.label else levels[::-1])

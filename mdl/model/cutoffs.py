@@ -1,16 +1,16 @@
 """Answering one of two labels from some chance upward, and what that choice costs a bound."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
-from math import ceil, log2
+from math import ceil, floor, log2
 from numbers import Real
 from typing import Any, NamedTuple
 
 from mdl.bounds import gamma_bits, text_bits
 from mdl.data.labels import listed_label
 from mdl.errors import MdlError
-from mdl.language.program import Label, Program
+from mdl.language.program import Heading, Label, Program
 from mdl.model.chances import Level
 
 _ROUNDING = 1e-9
@@ -23,13 +23,34 @@ class Cutoff(NamedTuple):
     other: str
     """The answer below that chance."""
 
-    def admits(self, chances: Any) -> Any:
-        return chances >= self.chance * (1 - _ROUNDING)
+    @property
+    def keeps_ties(self) -> bool:
+        """Whether a row at even odds gets the program's own answer."""
+        return self.chance == 0.5
 
-    def least_lead(self, doubling: int) -> int:
+    def admits(self, chances: Any) -> Any:
+        """In a tie, the chance of the program's own answer is a trifle above one half."""
+        return chances > 0.5 if self.keeps_ties else chances >= self.chance * (1 - _ROUNDING)
+
+    def least_lead(self, heading: Heading) -> int:
         """The fewest points by which a score's `label` must lead the other to be the answer."""
+        even = heading.even_points if self.label == heading.label else -heading.even_points
+        if self.keeps_ties:
+            return floor(even) + 1 if self.label == heading.label else ceil(even)
         chance = self.chance * (1 - _ROUNDING)
-        return ceil(doubling * log2(chance / (1 - chance)))
+        return ceil(even + heading.doubling * log2(chance / (1 - chance)))
+
+    def admits_level(self, level: Level, program: Program, positive: str) -> bool:
+        if level.points is None:
+            return bool(self.admits(level.chance if self.label == positive else 1 - level.chance))
+        lead = level.points if self.label == program.heading.label else -level.points
+        return lead >= self.least_lead(program.heading)
+
+
+class InclusiveCutoff(Cutoff):
+    """A cut-off that a tie reaches even at 0.5, so that older model files predict as they did."""
+
+    keeps_ties = False
 
 
 class Flagged(NamedTuple):
@@ -37,7 +58,7 @@ class Flagged(NamedTuple):
 
     chance: float
     points: float | None
-    """The least lead that a score then gives it, among these rows."""
+    """A score's points at that chance: the least that it flags, or on a scale the most."""
     flagged: int
     precision: float
     recall: float
@@ -53,7 +74,7 @@ def choice_bits(program: Program, cutoff: Cutoff, is_searched: bool = False) -> 
     named = {arg.text for node in program.walk() for arg in node.args if isinstance(arg, Label)}
     spelled = 0 if is_searched else sum(map(text_bits, {cutoff.label, cutoff.other} - named))
     if program.is_score:
-        lead = cutoff.least_lead(program.heading.doubling)
+        lead = cutoff.least_lead(program.heading)
         return spelled + 1 + gamma_bits(2 * lead + 1 if lead >= 0 else -2 * lead)
     branches = len(program.branches)
     # Chances that these rows gave could put the branches in any order.
@@ -63,26 +84,27 @@ def choice_bits(program: Program, cutoff: Cutoff, is_searched: bool = False) -> 
 def cut_confusion(
     levels: Sequence[Level], program: Program, positive: str, cutoff: Cutoff
 ) -> dict[str, Counter[str]]:
-    is_own = cutoff.label == positive
-    negative = cutoff.other if is_own else cutoff.label
+    negative = cutoff.other if cutoff.label == positive else cutoff.label
     matrix = {label: Counter[str]() for label in sorted([positive, negative])}
-    for chance, rows, positives, lead in levels:
-        if lead is None:
-            admits = cutoff.admits(chance if is_own else 1 - chance)
-        else:
-            admits = (lead if is_own else -lead) >= cutoff.least_lead(program.heading.doubling)
-        matrix[positive][cutoff.label if admits else cutoff.other] += positives
-        matrix[negative][cutoff.label if admits else cutoff.other] += rows - positives
+    for level in levels:
+        given = cutoff.label if cutoff.admits_level(level, program, positive) else cutoff.other
+        matrix[positive][given] += level.positives
+        matrix[negative][given] += level.rows - level.positives
     return {label: +row for label, row in matrix.items() if row.total()}
 
 
-def flagged_by_level(levels: Sequence[Level]) -> Iterator[Flagged]:
+def flagged_by_level(
+    levels: Sequence[Level], program: Program, cutoff_at: Callable[[float], Cutoff]
+) -> Iterator[Flagged]:
     """From the highest chance down. Each has as few digits as keep out the next level."""
     total, flagged, caught = sum(level.positives for level in levels), 0, 0
+    even = cutoff_at(0.5)
     for level, below in reversed([*zip(levels, [0, *(e.chance for e in levels)], strict=False)]):
         flagged, caught = flagged + level.rows, caught + level.positives
-        exact = Decimal(min(level.chance * (1 + _ROUNDING / 2), 1 - _ROUNDING))
-        roundings = (float(Context(n, ROUND_FLOOR).plus(exact)) for n in range(2, 12))
+        reach = min(level.chance * (1 + _ROUNDING / 2), 1 - _ROUNDING)
+        if not even.admits_level(level, program, even.label):
+            reach = min(reach, 0.5 - _ROUNDING)
+        roundings = (float(Context(n, ROUND_FLOOR).plus(Decimal(reach))) for n in range(2, 12))
         chance = next((p for p in roundings if p * (1 - _ROUNDING) > below), None)
         if chance and total:
             yield Flagged(chance, level.points, flagged, caught / flagged, caught / total)

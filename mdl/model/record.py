@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import log
 from typing import Any, Literal, NamedTuple, Self
 
@@ -19,6 +19,7 @@ from mdl.model.chances import Fit, rule_chances, rule_fit
 from mdl.model.cutoffs import (
     Cutoff,
     Flagged,
+    InclusiveCutoff,
     can_cut,
     choice_bits,
     cut_confusion,
@@ -78,6 +79,8 @@ class Record:
     """Whether a search found the program, on the rows of `learned`."""
     cutoff: Cutoff | None = None
     """It decides the answers in `confusion` and all that follows from that, but not `tallies`."""
+    ties_reach_cutoff: bool = False
+    """Whether a tie reaches the cut-off 0.5 whatever its answer, as in files up to version 2."""
 
     count_column: str | None = field(default=None, compare=False)
     """It said how many rows each row of the table stands for."""
@@ -88,6 +91,7 @@ class Record:
     def at(self, cutoff: Mapping[Any, float] | None) -> Self:
         """The record of answering a label from some chance upward."""
         found = read_cutoff(cutoff, self.tree, self.schema.labels)
+        found = found and self._cutoff(*found)
         if found and (strangers := sorted(self.label_counts.keys() - {*self.schema.labels})):
             raise MdlError(f"a cutoff needs two labels, and some rows have {strangers[0]!r} too")
         return replace(self, cutoff=found) if found else self
@@ -98,7 +102,12 @@ class Record:
 
     def after(self, training: "Record") -> Self:
         """With the chances that a rule has from `training`."""
-        return replace(self, learned=training.tallies, learned_weighing=training.weighing)
+        return replace(
+            self,
+            learned=training.tallies,
+            learned_weighing=training.weighing,
+            ties_reach_cutoff=training.ties_reach_cutoff,
+        )
 
     def chances_at(self, ends: Sequence[tuple[int, str]], weighted: bool = True) -> Floats:
         """A rule's chances, by label, at each pair of a branch and its answer."""
@@ -166,7 +175,7 @@ class Record:
         if len(self.schema.labels) != 2:
             return None
         if self.tree.is_score:
-            return self.tree.heading.label
+            return self.tree.heading.positive
         sizes = [self.label_counts[label] for label in self.schema.labels]
         return self.named_positive or self.schema.labels[sizes[1] <= sizes[0]]
 
@@ -195,14 +204,17 @@ class Record:
     @cached_property
     def cutoffs(self) -> tuple[Flagged, ...]:
         """With two labels, each way to flag the rows with the highest chances of `positive`."""
-        found = tuple(flagged_by_level(self.fit.levels))
+        if (positive := self.positive) is None:
+            return ()
+        (other,), size = {*self.schema.labels} - {positive}, self.label_counts[positive]
+        cutoff_at = partial(self._cutoff, positive, other=other)
+        found = tuple(flagged_by_level(self.fit.levels, self.tree, cutoff_at))
         if self.holdout_bits is None or not can_cut(self.tree, self.schema.labels):
             return found
-        positive, delta = str(self.positive), self.delta / len(self.label_counts)
-        (other,), size = {*self.schema.labels} - {positive}, self.label_counts[positive]
+        delta = self.delta / len(self.label_counts)
 
         def bounded(row: Flagged) -> Flagged:
-            bits = self._holdout_bits(Cutoff(positive, row.chance, other))
+            bits = self._holdout_bits(cutoff_at(row.chance))
             missed = size - round(row.recall * size)
             return row._replace(least_recall=1 - bounds.binomial_upper(missed, size, delta, bits))
 
@@ -321,6 +333,9 @@ class Record:
     def _whole_charge(self) -> Charge:
         bits = choice_bits(self.tree, self.cutoff) if self.cutoff else 0
         return Charge(self.charge.fixed_bits + bits, self.charge.counts)
+
+    def _cutoff(self, label: str, chance: float, other: str) -> Cutoff:
+        return (InclusiveCutoff if self.ties_reach_cutoff else Cutoff)(label, chance, other)
 
     def _holdout_bits(self, cutoff: Cutoff | None) -> float:
         bits = choice_bits(self.tree, cutoff, self.is_searched) if cutoff else 0

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import log
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from mdl.data.schema import Schema
 from mdl.language.grammar import Grammar
@@ -129,6 +129,10 @@ class Result(_Figures):
     """The user's own value for the text of a label."""
     unsearched: tuple[str, ...] = ()
     """The objectives whose pick may be only where the search stopped looking."""
+    p_value: float | None = None
+    """For a score, that of the hypothesis that the labels have nothing to do with the inputs."""
+    keep: tuple[str, ...] = ()
+    refit: bool | Literal["start"] = False
 
     @property
     def objectives(self) -> Objectives:
@@ -148,9 +152,20 @@ class Result(_Figures):
         """The picks that may be shown as their objective's choice."""
         return {name: pick for name, pick in self.picks.items() if name not in self.unsearched}
 
-    def loss_bits(self, point: FrontierPoint) -> float:
-        """The bits of the labels under the chances of a score on the frontier."""
-        return (point.log_loss or 0) * self.objectives.rows / log(2)
+    def point_of(self, pick: Pick) -> FrontierPoint:
+        """A pick's place. The predictive card's points are shrunk, so it may miss the frontier."""
+        same = (p for p in self.frontier if p.bits == pick.bits)
+        if point := next(
+            (p for p in same if p.program == pick.program or not pick.tree.is_score), None
+        ):
+            return point
+        loss = (pick.value - pick.bits) * log(2) / self.objectives.rows
+        point = FrontierPoint(pick.bits, pick.errors, pick.program, pick.weighted_error, loss)
+        if not (test := pick.test):
+            return point
+        # Under weights, only the frontier has a weighted loss on the test rows.
+        test_loss = None if test.is_weighted else test.log_loss
+        return point._replace(test_error=test.weighted_error, test_log_loss=test_loss)
 
     def beyond_the_search(self) -> tuple[str, ...]:
         """`unsearched`, given that `objective` is the one that was searched for.

@@ -22,6 +22,13 @@ class Given(NamedTuple):
     tree: Program | None
     model: Model | None
 
+    def positive(self, is_refitted: bool) -> str | None:
+        """That of a model, or of a card whose heading is to stay as it is."""
+        if self.model:
+            return self.model.positive
+        heading = self.tree.heading if self.tree and self.tree.is_score else None
+        return heading.positive if heading and (is_refitted or heading.odds) else None
+
     def schema_for(
         self, X: Any, target: str | None, schema: Schema | str | Path | None
     ) -> Schema | PartialSchema | str | Path | None:
@@ -79,7 +86,7 @@ def _given(
     is_score = _is_score(found)
     if grammar is None:
         opens_as_card = not isinstance(found, str) or found.lstrip().startswith("Points")
-        grammar = "points" if is_score and opens_as_card else "classifier"
+        grammar = "scorecard" if is_score and opens_as_card else "classifier"
     language = Grammar.load(grammar, functions)
     if takes_rules and language.has_scores and found is not None and not is_score:
         return _given(found, None, functions)._replace(grammar=language)

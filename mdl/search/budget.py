@@ -55,6 +55,7 @@ class Budget:
         self._share_done = 0.0
         self._time_limit = settings.time_limit or inf
         self._seconds = inf
+        self._stage_share = 1.0
         self._reported = 0.0
         self._pool = ThreadPoolExecutor(self.threads)
         self._aside: list[Future[Any]] = []
@@ -85,6 +86,26 @@ class Budget:
         """Leave so much of the time, but at most half, for the work that follows the search."""
         self._seconds -= min(seconds, self._seconds / 2)
 
+    def extend(self, work: int) -> None:
+        """Let a repeatable search spend `work` from now on, even if it had spent all."""
+        self._work = max(self._work, self.spent + work)
+        self._resume("effort")
+
+    @contextmanager
+    def stage(self, share: float) -> Iterator[None]:
+        """Within it, time runs out at this share of the limit. Then the rest is there again."""
+        self._stage_share = share
+        try:
+            yield
+        finally:
+            self._stage_share = 1.0
+            if self.seconds < self._seconds:
+                self._resume("time")
+
+    def _resume(self, after: Stopped) -> None:
+        if self.stopped == after:
+            self.stopped, self.halt[0] = None, 0
+
     def allow(self, work: int) -> int:
         """As much of `work` as is left."""
         return int(max(min(work, self._work - self.spent), MILLISECOND))
@@ -94,7 +115,7 @@ class Budget:
         seconds = self.seconds
         if self.spent >= self._work:
             self.stop("effort")
-        elif seconds >= self._seconds:
+        elif seconds >= self._seconds * self._stage_share:
             self.stop("time")
         elif self._report and seconds >= self._reported + _REPORT_SECONDS:
             self._reported = seconds

@@ -95,4 +95,5 @@ SUM_BINS = Work(150_000, 2, 1, 5)  # cells, sums
 RANK_FORMS = Work(300_000, 40, 1, 4)  # forms, terms squared
 TRY_FORM = Work(150_000, 3, 1, 4)  # rows, terms
 ROUND_TERMS = Work(100_000, 40_000)  # terms
+NEWTON_STEP = Work(200_000, 0, 1, 40)  # rows + features, features squared + 3,000 x labels
 MEASURE_SCORE = Work(100_000, 0, 4)  # terms, rows + 20,000

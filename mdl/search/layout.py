@@ -7,6 +7,7 @@ A row's own weight may be split likewise.
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -103,13 +104,39 @@ class Layout:
 
         They are drawn by their own weights, and so have none. They are worth no more than all.
         """
-        shares = self.weight // np.array(self._class_weights)[self.word_label]
-        ends = np.cumsum(unpack(self.real) * np.repeat(shares, 64))
+        ends = np.cumsum(self._own_weights)
         size = min(size, round(sum(self.sizes)))
         drawn = np.random.default_rng(0).choice(ends[-1], size, replace=False)
-        chosen = ends.searchsorted(drawn, side="right")
-        labels = self.labels.codes[chosen].astype(np.int64)
-        return Layout(self.rows.take(chosen), labels, self.labels.values, self._class_weights)
+        return self._of_slots(ends.searchsorted(drawn, side="right"), self._class_weights)
+
+    def draw_by_label(self, size: int) -> Ints:
+        """The slots of about `size` rows drawn likewise, with as many of each label as it has."""
+        random, ends = np.random.default_rng(0), np.append(0, np.cumsum(self._own_weights))
+        sizes, drawn = np.ceil(self.sizes).astype(np.int64), []
+        rising = np.sort(sizes)
+        most = ((size - np.cumsum(rising) + rising) // np.arange(len(sizes), 0, -1)).max()
+        for own, (first, last) in zip(sizes, pairwise(ends[64 * self.label_start]), strict=True):
+            count = min(own, max(most, 1), last - first)
+            drawn.append(first + random.choice(last - first, count, replace=False))
+        return ends.searchsorted(np.concatenate(drawn), side="right") - 1
+
+    def sample_by_label(self, size: int) -> "Layout":
+        """Those rows, under class weights that give each label its share of the weight again."""
+        slots = self.draw_by_label(size)
+        sizes = np.bincount(self.labels.codes[slots], minlength=len(self.totals))
+        each = np.array(self.totals) / np.maximum(sizes, 1)
+        scale = min(1000 / each[each > 0].min(), MAX_WEIGHT / each.max())
+        return self._of_slots(slots, (each * scale).clip(1).astype(np.int64).tolist())
+
+    @property
+    def _own_weights(self) -> Ints:
+        """Of each slot, without its label's."""
+        shares = self.weight // np.array(self._class_weights)[self.word_label]
+        return np.where(unpack(self.real), np.repeat(shares, 64), 0)
+
+    def _of_slots(self, slots: Ints, class_weights: Sequence[int]) -> "Layout":
+        labels = self.labels.codes[slots].astype(np.int64)
+        return Layout(self.rows.take(slots), labels, self.labels.values, class_weights)
 
 
 def pack(truths: NDArray[np.bool_]) -> Bits:

@@ -7,8 +7,6 @@ from math import inf, lgamma, log, log2, sqrt
 from mdl import bounds
 
 OBJECTIVES = ("linear", "occam", "srm", "bound", "two-part", "consistent")
-BIT_PRICES = {"two-part": 1.0, "predictive": 0.5}
-"""A score's own objectives add the bits of the labels to its length, at this price."""
 SCORE_OBJECTIVES = (*OBJECTIVES[:-1], "predictive")
 MILLIBITS = 1000
 """A score's loss is a whole number of thousandths of a bit."""

@@ -58,6 +58,8 @@ class Outcome:
     """The weighted errors of the frontier's programs, where those are not the loss."""
     effective_rows: float = 0.0
     """For scores, the number of rows that their loss is a sum over."""
+    p_value: float | None = None
+    """For scores, that of labels which have nothing to do with the inputs."""
 
     def errors_of(self, point: Point) -> int:
         return self.errors.get(point.program, point.loss) if self.errors else point.loss

@@ -13,6 +13,7 @@ import numpy as np
 
 from mdl.coding.code import Code
 from mdl.data.sources import read_table
+from mdl.data.table import Table
 from mdl.errors import MdlError
 from mdl.language.grammar import Grammar
 from mdl.search import estimates
@@ -68,9 +69,13 @@ def _check_saved() -> None:
             raise MdlError(f"cannot write to {writable_folder()}: {cache.failure.strerror}")
 
 
-def _problem(grammar: str) -> tuple[Layout, Code]:
+def _table() -> Table:
     cells = np.indices((3, 3)).reshape(2, -1).T.repeat(20, axis=0)
-    table = read_table(cells, cells.prod(axis=1) % 3 == 1)
+    return read_table(cells, cells.prod(axis=1) % 3 == 1)
+
+
+def _problem(grammar: str) -> tuple[Layout, Code]:
+    table = _table()
     return Layout.of(table), Code(Grammar.load(grammar), table.schema)
 
 
@@ -125,8 +130,8 @@ def _directions() -> None:
 def _score() -> None:
     settings = Settings(objective="predictive", threads=1)
     budget = Budget(settings, 100 * MILLISECOND)
-    task = ScoreTask(*_problem("points"), settings)
-    ScoreSearch(task, budget, lambda: Workers(settings, budget)).run()
+    task = ScoreTask(*_problem("scorecard"), settings)
+    ScoreSearch(_table(), task, budget, lambda: Workers(settings, budget)).run()
 
 
 def _annealers() -> None:

@@ -41,7 +41,7 @@ def search(
             from mdl.search.scores.search import ScoreSearch
             from mdl.search.scores.task import ScoreTask
 
-            scores = ScoreSearch(ScoreTask(layout, code, settings), budget, workers)
+            scores = ScoreSearch(table, ScoreTask(layout, code, settings), budget, workers)
             with budget.reporting(lambda: watch(scores.outcome([settings.objective]))):
                 budget.stop(scores.run())
             outcome = scores.outcome(SCORE_OBJECTIVES)

@@ -3,14 +3,30 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from math import inf
 from numbers import Real
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from mdl.bounds.checks import DELTA, check_delta
 from mdl.errors import MdlError, check_name, check_type
-from mdl.language.program import Program
+from mdl.language.program import Heading, Program
 from mdl.search.objectives import OBJECTIVES
+
+
+class Scale(NamedTuple):
+    """So many points stand for these odds against the positive label, which more points double."""
+
+    points: int
+    odds: Decimal
+    doubling: int
+
+    @classmethod
+    def of(cls, heading: Heading) -> "Scale | None":
+        return cls(int(heading.at_points), heading.odds, heading.doubling) if heading.odds else None
+
+    def heading(self, label: str, against: str) -> Heading:
+        return Heading(label, self.doubling, against, self.odds, Decimal(self.points))
 
 
 @dataclass(frozen=True)
@@ -35,6 +51,11 @@ class Settings:
     class_weight: Mapping[str, int] | None = None
     """The whole weight of a row of each label, as `whole_weights` gives it."""
     start: Program | None = None
+    keep: tuple[str, ...] = ()
+    """The columns for which the predictive card has a term, whatever it earns."""
+    refit: bool | Literal["start"] = False
+    """Whether only the points of `start` are fitted: all of them, or only those of its start."""
+    scale: Scale | None = None
     cluster: Any = None
     """The address of a Dask scheduler, or a client."""
 

@@ -311,4 +311,4 @@ def test_a_weighted_score_has_the_figures_of_a_plain_count(labels, count, ill):
         )
     loss, error, worth = plain(model.program, training)
     assert (model.weighted_error, model.effective_rows) == pytest.approx((error, worth))
-    assert model.value == pytest.approx(model.bits / 2 + worth * loss / np.log(2), abs=0.002)
+    assert model.value == pytest.approx(model.bits + worth * loss / np.log(2), abs=0.002)

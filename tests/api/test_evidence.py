@@ -8,7 +8,7 @@ from sklearn import metrics
 
 import mdl
 from mdl.model.conversion import as_score
-from mdl.model.cutoffs import Cutoff, choice_bits
+from mdl.model.cutoffs import Cutoff, InclusiveCutoff, choice_bits
 
 RULE = 'if a > 6 then "y" else if b > 4 then "n" else if a > 2 then "{}" else "n"'
 CARD = 'Points for "y"; every 2 points double the odds against "n": -7 to start, +1 per 1 of a'
@@ -111,7 +111,9 @@ def test_the_choices_of_a_cutoff_obey_kraft():
     assert 2 * 11 * 2 ** -choice_bits(chain, cutoff, is_searched=True) == pytest.approx(1)
     score = mdl.Grammar.load("points").parse(CARD.replace("every 2", "every 20"))
     cuts = [Cutoff("y", 1 / (1 + 2 ** (-lead / 20)), "n") for lead in range(-255, 256)]
-    assert [cut.least_lead(20) for cut in cuts] == [*range(-255, 256)]
+    leads = [cut.least_lead(score.heading) for cut in cuts]
+    assert leads == [*range(-255, 0), 1, *range(1, 256)]
+    cuts[255] = InclusiveCutoff(*cuts[255])
     assert 0.99 < 2 * sum(2 ** -choice_bits(score, cut) for cut in cuts) <= 1
     constant = mdl.Grammar.load("classifier").parse('"n"')
     assert choice_bits(constant, cutoff) == 1 + mdl.bounds.text_bits("y")

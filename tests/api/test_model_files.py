@@ -58,7 +58,7 @@ def test_reformatting_is_no_damage(penguin_model, saved):
         (lambda text: "", "not valid JSON"),
         (lambda text: "[" * 100_000, "not valid JSON"),
         (lambda text: "[1]", "no model file"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "version 4"),
         (lambda text: text.replace('"delta": 0.05', '"delta": 0.5'), "checksum"),
     ],
 )

@@ -14,10 +14,11 @@ SEARCH = (
     "--max-tests --positive --increasing --decreasing --start --cluster --output --test --folds "
     "--count --weight"
 )
+TRADE_OFF = "--objective --rate --keep --refit --refit-start --scale"
 USE = "--objective --primitives --output"
 COMMANDS = {
-    "learn": ("data", f"{SEARCH} --objective --rate"),
-    "risk": ("data", f"{SEARCH} --objective --rate"),
+    "learn": ("data", f"{SEARCH} {TRADE_OFF}"),
+    "risk": ("data", f"{SEARCH} {TRADE_OFF}"),
     "shortest": ("data", SEARCH),
     "predict": ("model_file data", f"{USE} --explain --probabilities --cutoff --encoding --sheet"),
     "score": (
@@ -43,7 +44,7 @@ SCORE = (
 )
 MODEL = (
     f"{SCORE} objective value optimal lower_bound proved_bits stopped class_weights seconds "
-    "unsearched max_tests increasing decreasing "
+    "unsearched max_tests increasing decreasing p_value "
     "test folds frontier.log_loss frontier.test_error frontier.test_log_loss "
     "frontier.bits frontier.errors frontier.program frontier.weighted_error picks.program "
     "picks.bits picks.errors picks.value picks.optimal picks.lower_bound picks.certificate"

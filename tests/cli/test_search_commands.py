@@ -120,3 +120,14 @@ def test_no_fault_exits_with_the_status_of_a_proof(mdl, monkeypatch, fault):
     ended = mdl("shortest", "steps.csv")
     assert (ended.status, "Aborted" in ended.err) == (70, False)
     assert type(fault).__name__ in ended.err
+
+
+def test_a_card_is_kept_scaled_and_refitted(mdl):
+    quick = ("steps.csv", "--effort", "0.01", "--json")
+    first = mdl("risk", *quick, "--keep", "x", "--scale", "600,50,20", "--output", "m.json").json
+    assert "50 to 1 at 600" in first["program"]
+    for flag in ("--refit", "--refit-start"):
+        again = mdl("risk", *quick, "--start", "m.json", flag).json
+        assert (again["tests"], again["errors"]) == (first["tests"], first["errors"])
+    assert "not both" in mdl("risk", *quick, "--refit", "--refit-start").err
+    assert "as in 600,50,20" in mdl("risk", *quick, "--scale", "600;50").err

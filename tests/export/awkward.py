@@ -21,9 +21,10 @@ from mdl.language.program import ColumnRef, Label, Program
 
 _FLAGS = '\n    | "on" COLUMN -> is_true\n    | "off" COLUMN -> is_false'
 _TEST = '?test: "(" condition ")"'
+_WORD = '\n    | value "has" "word" TEXT -> has_word'
 GRAMMAR, POINTS = (
-    Grammar(Grammar.load(name).source.replace(_TEST, _TEST + _FLAGS))
-    for name in ("classifier", "points")
+    Grammar(Grammar.load(name).source.replace(_TEST, _TEST + _FLAGS + more))
+    for name, more in (("classifier", _WORD), ("scorecard", ""))
 )
 TARGETS = ["sqlite", "duckdb", "postgres", "python"]
 LABELS = (
@@ -108,7 +109,8 @@ class Programs:
         pick, column = self.pick, self.column
         cut = pick(["above", "at_most", "at_least", "below"])
         order = pick(["greater", "less_equal", "greater_equal", "less", "equal"])
-        match, search = pick(["equals", "differs"]), pick(["contains", "starts_with", "ends_with"])
+        match = pick(["equals", "differs"])
+        search = pick(["contains", "starts_with", "ends_with", "has_word"])
         op, *args = pick(
             [
                 (cut, self.number(pick([0, 1, 2, 3])), self.constant([*REALS, *WHOLES])),
@@ -172,9 +174,13 @@ class Scores(Programs):
         self.labels = labels
 
     def score(self):
-        first, against = (Label(self.pick(self.labels)) for _ in range(2))
+        first, against = map(Label, self.random.sample(self.labels, 2))
         doubling = self.constant([1, 2, 3, 20])
-        return Program("double_odds", (first, doubling, against, self.answer(self.pick([0, 1, 2]))))
+        body = self.answer(self.pick([0, 1, 2]))
+        if self.random.random() < 0.7:
+            return Program("double_odds", (first, doubling, against, body))
+        scale = self.constant([1, 2, 50]), self.constant([0, 3, 5])
+        return Program("scaled_odds", (first, doubling, against, *scale, body))
 
     def answer(self, depth=2):
         if depth > 0:
@@ -190,12 +196,16 @@ class Scores(Programs):
         for _ in range(self.pick([0, 1, 2, 3])):
             column = self.column("number", "whole").args[0]
             step, bend = self.constant([0.1, 0.3, 0.5, 1, 2, 7]), self.constant([-3, 0, 0.1, 2])
+            anchor = self.constant([-1, 0.2, 1])
             op, *args = self.pick(
                 [
                     ("points_if", self.truth(self.pick([0, 1]))),
                     ("per", column, step),
                     (self.pick(["per_above", "per_up_to"]), column, step, bend),
-                    ("per_doubling", column, step),
+                    (self.pick(["per_below", "per_around"]), column, step, bend),
+                    (f"per_around_{self.pick(['down', 'up'])}_to", column, step, anchor, bend),
+                    (self.pick(["per_doubling", "per_doubling_around"]), column, step),
+                    ("per_doubling_down_to", column, step, self.constant([0.1, 0.25, 1])),
                 ]
             )
             card = Program(op, (card, self.points(), *args))

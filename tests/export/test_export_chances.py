@@ -29,6 +29,7 @@ from mdl import MdlError
 from mdl.data.sources import read_rows, read_table
 from mdl.export import export, report
 from mdl.export.dialects import DIALECTS
+from mdl.language.tokens import spell
 
 HEADING = 'Points for "y"; every 2 points double the odds against "n": '
 
@@ -92,7 +93,7 @@ def test_columns_of_the_narrow_types_give_the_same(dialect):
 
 def card(text, cells, labels="yn"):
     table = read_table({"a": [0.5, None, *range(len(labels))]}, [*labels[:2], *labels])
-    return model_of(table, {"two-part": HEADING + text}, "points"), [{"a": a} for a in cells]
+    return model_of(table, {"two-part": HEADING + text}, "scorecard"), [{"a": a} for a in cells]
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -118,6 +119,43 @@ def test_known_points(target, terms, cells, points):
         assert run(model, probability="y") == pytest.approx(chances)
         assert run(model) == ["y" if n > 0 else "n" for n in points]
         assert run(model, cutoff={"y": 1 / 3}) == ["y" if n >= -2 else "n" for n in points]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_words_are_the_same_everywhere(target):
+    words = [
+        "ok",
+        "\u00c9t\u00e9",
+        "\u0431\u043e\u043b\u044c",
+        "no-go",
+        "c++",
+        "[a]*?",
+        "a.b",
+        "^\\",
+        "\u00df",
+    ]
+    frames = [
+        "{}",
+        "x {}.",
+        "({})",
+        "x{}",
+        "{}1",
+        "\u00e9{}",
+        "\u2014{}\u2026",
+        "_{}\n",
+        "\u4e2d{}",
+    ]
+    cases = (str, str.upper, str.lower, lambda word: word.replace(".", "x"))
+    texts = [frame.format(case(word)) for word in words for frame in frames for case in cases]
+    table = read_table({"t": texts}, ["y", "n"] * (len(texts) // 2))
+    records = [{"t": text} for text in [*texts, None]]
+    with runner(target, records) as run:
+        for word in words:
+            text = f"{HEADING}-1 to start, +2 if t has word {spell(word)}"
+            model = model_of(table, {"two-part": text}, "scorecard")
+            answers = model.predict(records).tolist()
+            assert run(model) == answers
+            assert 10 <= answers.count("y") <= 20
 
 
 def test_more_labels_than_sqlite_lets_a_function_take():

@@ -105,13 +105,14 @@ def test_a_stored_codeword_stands_for_the_same_program(name):
     assert grammar.format(program) == expected["program"]
     assert mdl.encode(expected["program"], table.schema, grammar).to01() == expected["code"]
     assert mdl.score(program, table, grammar=grammar).errors == expected["errors"]
-    assert {node.op for node in program.walk()} == set(grammar.primitives)
+    assert {node.op for node in program.walk()} == set(grammar.primitives) - {"scaled_odds"}
 
 
-def test_every_size_of_points_and_every_step_keeps_its_codeword():
+@pytest.mark.parametrize("path", ["../version2/points.txt", "../version3/scorecard.txt"])
+def test_points_steps_and_scales_keep_their_codewords(path):
     schema = mdl.read_table("rows.csv", schema="schema.toml").schema
-    grammar = mdl.Grammar.load("points")
-    for line in Path("../version2/points.txt").read_text(encoding="utf-8").splitlines():
+    grammar = mdl.Grammar.load(Path(path).stem)
+    for line in Path(path).read_text(encoding="utf-8").splitlines():
         code, program = line.split(" ", 1)
         assert mdl.encode(program, schema, grammar).to01() == code
         assert mdl.decode(code, schema, grammar) == grammar.parse(program)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from strategies import POINTS, ordered_columns, random_expression, schemas, tables
+from strategies import POINTS, SCORECARD, ordered_columns, random_expression, schemas, tables
 
 import mdl
 from mdl.coding.code import Code
@@ -19,6 +19,7 @@ from mdl.coding.steps import step_code
 from mdl.errors import GrammarError, ProgramError
 from mdl.language.cards import card_lines
 from mdl.language.evaluate import score_points
+from mdl.language.words import has_word
 
 HEAD = 'Points for "bad"; every 2 points double the odds against "good": '
 X = {"x": [0.3, 0.29, -0.1, -0.11, None, 0.8]}
@@ -37,13 +38,19 @@ def model_of(text, table, tmp_path):
         ("-1 per 0.1 of x above 0.1", [-2, -1, 0, 0, 0, -7]),
         ("+1 per 0.1 of x up to 0.3", [3, 2, -1, -2, 0, 3]),
         ("+3 per doubling of x from 0.1", [3, 3, 0, 0, 0, 9]),
+        ("+1 per 0.1 of x below 0.3", [0, 0, 4, 4, 0, 0]),
+        ("+1 per 0.1 of x around 0.2", [1, 0, -3, -4, 0, 6]),
+        ("+1 per 0.1 of x around 0.2 down to 0", [1, 0, -2, -2, 0, 6]),
+        ("+1 per 0.1 of x around 0.2 up to 0.5", [1, 0, -3, -4, 0, 3]),
+        ("+1 per doubling of x around 0.3", [0, -1, -4, -4, 0, 1]),
+        ("+1 per doubling of x around 0.3 down to 0.1", [0, -1, -2, -2, 0, 1]),
         ("+5 if x is missing or x > 0.5", [0, 0, 0, 0, 5, 5]),
     ],
 )
 def test_a_term_gives_the_points_worked_out_on_paper(term, points, tmp_path):
     model = model_of(f"{HEAD}-3 to start, {term}", TABLE, tmp_path)
     totals = np.array(points) - 3
-    assert score_points(model.tree, TABLE.rows, POINTS)["bad"].tolist() == totals.tolist()
+    assert score_points(model.tree, TABLE.rows, SCORECARD)["bad"].tolist() == totals.tolist()
     assert model.predict_proba(X)[:, 0] == pytest.approx(1 / (1 + 2 ** (-totals / 2)))
     assert model.predict(X).tolist() == ["bad" if total > 0 else "good" for total in totals]
 
@@ -62,26 +69,50 @@ def test_the_saved_bits_are_those_of_the_formula():
     assert record.log_loss == pytest.approx(labels * np.log(2) / 6)
 
 
+@pytest.mark.parametrize("grammar", [POINTS, SCORECARD], ids=repr)
 @settings(max_examples=60)
 @given(schemas(), st.integers(0, 2**32))
-def test_text_card_tree_and_codeword_round_trip(schema, seed):
-    code = Code(POINTS, schema)
+def test_text_card_tree_and_codeword_round_trip(grammar, schema, seed):
+    code = Code(grammar, schema)
     score = random_expression(code, code.start, Random(seed), depth=7)
-    assert code.decode(code.encode(score)) == score == POINTS.parse(POINTS.format(score))
-    lines = card_lines(score, POINTS)
+    assert code.decode(code.encode(score)) == score == grammar.parse(grammar.format(score))
+    lines = card_lines(score, grammar)
     assert len(lines) > 2
-    assert POINTS.parse("\n".join(line.text for line in lines)) == score
+    for reader in (grammar, SCORECARD):
+        assert reader.parse("\n".join(line.text for line in lines)) == score
+    assert Code(SCORECARD, schema).bits(score)
     numbers = [line.branch for line in lines if line.branch is not None]
     assert numbers == (list(range(len(score.branches))) if score.body.is_if else [])
 
 
+def test_a_column_may_be_named_like_a_keyword_that_points_lacks():
+    for name in ("around", "down", "below", "has", "word", "which", "are"):
+        text = f"{HEAD}+1 to start, +1 per 2 of {name} +1 if {name} > {name} +1 if {name} == 1"
+        assert SCORECARD.parse(text) == POINTS.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        *(
+            (text, True)
+            for text in ("stable", "STABLE.", "x_Stable", "\u201cstable\u201d", "a\nstable")
+        ),
+        *((text, False) for text in ("unstable", "stable2", "\u00e9stable", "sta ble", "")),
+    ],
+)
+def test_a_word_stands_between_characters_that_are_no_letters_or_digits(text, holds):
+    assert has_word(text, "Stable") == holds
+
+
+@pytest.mark.parametrize("grammar", ["points", "scorecard"])
 @settings(max_examples=12)
 @given(tables())
-def test_the_code_is_prefix_free_and_counted_right(table):
-    counts = mdl.count_programs(table.schema, 45, "points")
-    assert Fraction(1, 50) < mdl.kraft_sum(counts) <= 1
-    listed = islice(mdl.enumerate_programs(table.schema, 45, "points"), 500)
-    codewords = [mdl.encode(score, table.schema, "points") for score in listed]
+def test_the_code_is_prefix_free_and_counted_right(grammar, table):
+    counts = mdl.count_programs(table.schema, 45, grammar)
+    assert Fraction(1, 100) < mdl.kraft_sum(counts) <= 1
+    listed = islice(mdl.enumerate_programs(table.schema, 45, grammar), 500)
+    codewords = [mdl.encode(score, table.schema, grammar) for score in listed]
     assert mdl.is_prefix_free(codewords)
     lengths = [len(codeword) for codeword in codewords]
     assert all(lengths.count(bits) == counts.get(bits, 0) for bits in range(lengths[-1]))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
-from strategies import POINTS, tables
+from strategies import POINTS, SCORECARD, tables
 
 import mdl
 from mdl.coding.code import Code
@@ -39,8 +39,8 @@ def planted(rows, seed=0):
     return X, *drawn(points, 2, random)
 
 
-def value(record, price=0.5):
-    return price * record.bits + record.rows * record.log_loss / log(2)
+def value(record):
+    return record.bits + record.rows * record.log_loss / log(2)
 
 
 @pytest.fixture(scope="module")
@@ -67,9 +67,7 @@ def test_every_figure_is_that_of_the_printed_card(model, biopsies):
     assert (typed.program, typed.code, typed.errors) == (model.program, model.code, model.errors)
     assert (model.objective, model.positive) == ("predictive", "malignant")
     assert model.value == pytest.approx(value(typed), abs=0.001)
-    assert model.picks["two-part"].value == pytest.approx(
-        value(model.picks["two-part"], 1), abs=0.001
-    )
+    assert model.picks["two-part"].value == pytest.approx(value(model.picks["two-part"]), abs=0.001)
     assert {*model.picks} == {"predictive", "two-part", "linear", "occam", "srm", "bound"}
     assert (model.saved_bits, model.certificate) == (typed.saved_bits, typed.certificate)
     again = [mdl.score(point.program, biopsies) for point in model.frontier]
@@ -95,15 +93,16 @@ def test_no_order_and_no_number_of_threads_changes_the_score(name):
     first = mdl.risk(table, target=target, threads=1, effort=0.15)
     second = mdl.risk(shuffled, target=target, threads=3, effort=0.15)
     assert [p.program for p in first.frontier] == [p.program for p in second.frontier]
+    assert (first.program, first.p_value) == (second.program, second.p_value)
 
 
 @settings(max_examples=8)
 @given(tables(max_rows=30, max_columns=2))
 def test_a_proved_score_is_the_enumerators_best(table):
-    found = mdl.risk(table, objective="two-part", max_bits=13)
-    scores = mdl.enumerate_programs(table.schema, 13, "points")
-    code = Code(POINTS, table.schema)
-    least = min(value(measure(score, table, code, 0.05), 1) for score in scores)
+    found = mdl.risk(table, objective="two-part", max_bits=14)
+    scores = mdl.enumerate_programs(table.schema, 14, "scorecard")
+    code = Code(SCORECARD, table.schema)
+    least = min(value(measure(score, table, code, 0.05)) for score in scores)
     assert found.optimal
     assert least - 0.001 <= found.lower_bound == found.value <= least + 1e-9
 
@@ -194,13 +193,14 @@ def test_class_weights_shift_the_chances_and_claim_no_saved_bits():
     assert abs(plain - truth).mean() < 0.04
     assert found.saved_bits is None
     own = -np.log(np.where(y, shifted, 1 - shifted))
-    (point,) = (point for point in found.frontier if point.bits == found.bits)
+    point = found.point_of(found.picks["predictive"])
     assert point.log_loss == pytest.approx((own[y].mean() + own[~y].mean()) / 2, abs=0.002)
 
 
 def test_a_start_is_never_made_worse(model, biopsies):
     for options in ({}, {"positive": "benign"}):
-        assert mdl.risk(biopsies, start=model, effort=1e-4, **options).value <= model.value
+        again = mdl.risk(biopsies, start=model.choose("two-part"), effort=1e-4, **options)
+        assert again.picks["two-part"].value <= model.picks["two-part"].value
     assert mdl.learn(biopsies, start=model, effort=1e-4).tree.is_score
     rule = 'if margin == "circumscribed" then "benign" else "malignant"'
     assert mdl.risk(biopsies, start=rule, effort=1e-4).saved_bits > 150
@@ -212,7 +212,7 @@ def test_a_start_is_never_made_worse(model, biopsies):
 def test_every_score_keeps_to_a_cap(biopsies, cap):
     found = mdl.risk(biopsies, **cap, **QUICK)
     for point in found.frontier:
-        score = POINTS.parse(point.program)
+        score = SCORECARD.parse(point.program)
         sizes = {"max_tests": len(score.columns), "max_bits": point.bits, "max_depth": score.depth}
         assert all(sizes[name] <= most for name, most in cap.items())
     assert found.tests == 0 if cap == {"max_tests": 0} else found.saved_bits > 180
@@ -220,11 +220,11 @@ def test_every_score_keeps_to_a_cap(biopsies, cap):
 
 def test_a_variant_of_the_grammar_gives_only_its_own_terms(biopsies):
     kept = [
-        line
-        for line in POINTS.source.splitlines()
-        if "-> per" not in line and "if_ " not in line[-24:].replace("points_if", "")
+        line for line in POINTS.source.splitlines() if "-> per" not in line and "-> if_" not in line
     ]
-    found = mdl.risk(biopsies, grammar=mdl.Grammar("\n".join(kept)), **QUICK)
+    grammar = mdl.Grammar("\n".join(kept))
+    found = mdl.risk(biopsies, grammar=grammar, **QUICK)
+    assert "if_" not in grammar.primitives
     assert " per " not in found.program
     assert "age" in found.tree.columns
 
@@ -317,9 +317,3 @@ def test_a_start_that_does_not_suit_is_refused(start, dropped, cause):
         mdl.risk(
             {"x": RISING[0]}, RISING[1], start=start, grammar=mdl.Grammar("\n".join(kept)), **QUICK
         )
-
-
-def test_a_constant_that_stands_for_fear_of_a_fluke_says_so():
-    found = mdl.risk({"x": [0] * 8 + [1] * 8}, [0] * 8 + [1] * 8, **QUICK)
-    assert (found.tests, found.optimal) == (0, False)
-    assert "set aside as flukes" in str(found)

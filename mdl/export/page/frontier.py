@@ -54,12 +54,15 @@ def _chart(model: Model) -> Markup:
     losses = [p.log_loss or 0 if is_score else 100 * p.weighted_error for p in points]
     tested = [p.test_log_loss or 0 if is_score else 100 * (p.test_error or 0) for p in points]
     tested = tested if model.test and all(map(isfinite, tested)) else []
-    x = Axis.up_to("bits", max(points[-1].bits * _ROOM_FOR_NAMES, 5), _LEFT, _RIGHT)
+    places = {name: model.point_of(pick) for name, pick in model.searched_picks.items()}
+    longest = max(point.bits for point in (*points, *places.values()))
+    x = Axis.up_to("bits", max(longest * _ROOM_FOR_NAMES, 5), _LEFT, _RIGHT)
     y = Axis.up_to(measure, max(*losses, *tested, 0.1), _BOTTOM, _TOP, "" if is_score else "%")
     spots = {p: (x.at(p.bits), y.at(loss)) for p, loss in zip(points, losses, strict=True)}
     test_spots = [(x.at(p.bits), y.at(loss)) for p, loss in zip(points, tested, strict=False)]
     proved = x.at(min(max(model.proved_bits, 0), x.ticks[-1])) - _LEFT
-    callouts, top = _callouts(model, spots)
+    picked = {p: spots.get(p) or (x.at(p.bits), y.at(p.log_loss or 0)) for p in places.values()}
+    callouts, top = _callouts(model.objective, places, picked)
     return element(
         "svg",
         element("rect.proved", x=_LEFT, y=_TOP, width=proved, height=_BOTTOM - _TOP),
@@ -80,16 +83,17 @@ def _steps(spots: Iterable[tuple[float, float]]) -> str:
 
 
 def _callouts(
-    model: Model, spots: dict[FrontierPoint, tuple[float, float]]
+    objective: str,
+    places: dict[str, FrontierPoint],
+    spots: dict[FrontierPoint, tuple[float, float]],
 ) -> tuple[list[Markup], int]:
     """The picks' names, and the top of the chart that has room for them.
 
     The frontier falls, so the space to its upper right is free. Each name goes above the next.
     """
-    marks, picks, height = [], model.searched_picks, float(_BOTTOM)
-    picked = {pick.bits for pick in picks.values()}
-    for point in (point for point in reversed(spots) if point.bits in picked):
-        names = [name for name, pick in picks.items() if pick.bits == point.bits]
+    marks, height = [], float(_BOTTOM)
+    for point in sorted(spots, reverse=True):
+        names = [name for name, place in places.items() if place == point]
         px, py = spots[point]
         base = min(py - 12, height - 4)
         height = base - _LINE_HEIGHT * len(names)
@@ -99,7 +103,7 @@ def _callouts(
         ]
         marks.append(
             element(
-                "g.pick.chosen" if point.bits == model.bits else "g.pick",
+                "g.pick.chosen" if objective in names else "g.pick",
                 element("path", d=f"M{px} {py}L{px + 11:.1f} {base:.1f}"),
                 element("circle", _tooltip(point), cx=px, cy=py, r=5),
                 lines,

@@ -20,7 +20,7 @@ from mdl.model.result import GIVEN
 from mdl.model.scoring import score, table_for
 from mdl.model.text.chances import band_table, chance_source, cutoff_line, cutoff_table
 from mdl.model.text.record import amount_lines, rate_table
-from mdl.model.text.summary import asked_lines, fold_lines
+from mdl.model.text.summary import asked_lines, fold_lines, guard_lines
 from mdl.model.text.wording import confidence, counted, percent, percent_up
 
 _HEAD = Markup(
@@ -115,7 +115,8 @@ def _program(model: Model, record: Score, source: str) -> Iterator[Content]:
     yield element("div.pair" if len(parts) > len(record.tree.branches) else "div.stack", parts)
     weights = [f"{spell(label)} {weight:,}" for label, weight in (record.weights or {}).items()]
     terms = [cutoff_line(record)] if record.cutoff else []
-    terms += [f"Class weights: {', '.join(weights) or 'none'}", *asked_lines(model)]
+    terms += [f"Class weights: {', '.join(weights) or 'none'}", *guard_lines(model)]
+    terms += asked_lines(model)
     terms += amount_lines(record)
     if (model.count_column, model.row_weights) != (record.count_column, record.row_weights):
         terms += (f"In training: {line}" for line in amount_lines(model.training))

@@ -24,7 +24,7 @@ from mdl.model.record import Tally, Weighing
 from mdl.model.result import Folds, FrontierPoint, Pick, Result
 
 FORMAT = "mdl-model"
-VERSION = 2
+VERSION = 3
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xls", ".xlsx")
 _PLAIN_FIELDS = (
     *("objective", "proved_bits", "stopped", "rate", "max_bits", "max_depth"),
@@ -48,6 +48,10 @@ def to_json(result: Result) -> str:
         "max_tests": result.max_tests,
         "directions": result.directions,
         "unsearched": result.unsearched,
+        "p_value": result.p_value,
+        "keep": result.keep,
+        "refit": result.refit,
+        "ties_reach_cutoff": result.training.ties_reach_cutoff,
         "label_values": {text: value for text, value in values.items() if _fits_json(value)},
         "picks": {name: _pick_entry(pick) for name, pick in result.picks.items()},
         "frontier": [_stated(point._asdict()) for point in result.frontier],
@@ -165,6 +169,7 @@ def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]
             delta=content["delta"],
             weights=content["class_weights"],
             named_positive=content.get("positive"),
+            ties_reach_cutoff=content.get("ties_reach_cutoff", True),
             **_counts(entry),
         )
         test = replace(score, **_counts(entry["test"])).apart(score) if "test" in entry else None
@@ -183,6 +188,9 @@ def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]
         "max_tests": content.get("max_tests"),
         "directions": dict(content.get("directions", {})),
         "unsearched": tuple(content.get("unsearched", ())),
+        "p_value": content.get("p_value"),
+        "keep": tuple(content.get("keep", ())),
+        "refit": content.get("refit", False),
         "label_values": dict(content["label_values"]),
         **{name: content[name] for name in _PLAIN_FIELDS},
     }

@@ -6,7 +6,7 @@ from mdl.data.notices import is_identifier, looks_continuous, some
 from mdl.data.table import Table
 from mdl.model.doubts import date_cuts, leaks
 from mdl.model.result import Result
-from mdl.model.text.summary import within_caps
+from mdl.model.text.summary import WHY_STOPPED, within_caps
 
 _RARE_SHARE = 0.1
 _WEIGH = (
@@ -40,7 +40,7 @@ def cautions(result: Result, table: Table) -> Iterator[str]:
         return
     if result.tree.is_score:
         if result.objective == "predictive" and not result.tests and len(matrix) > 1:
-            yield "No score found saves enough bits to rule out a fluke, so this is a constant."
+            yield from _want_of_evidence(result)
         return
     if result.class_weights is not None or looks_continuous([*matrix]):
         return
@@ -50,6 +50,17 @@ def cautions(result: Result, table: Table) -> Iterator[str]:
         yield f"The program never predicts {some(unpredicted)}. {_WEIGH}"
     elif missed := [label for label in rare if 2 * matrix[label][label] < matrix[label].total()]:
         yield f"The program misses most rows of {some(missed)}. {_WEIGH}"
+
+
+def _want_of_evidence(result: Result) -> Iterator[str]:
+    if result.p_value is not None and result.p_value > result.delta and not result.refit:
+        yield (
+            f"This is a constant for want of evidence: labels that have nothing to do with the "
+            f"inputs could look like these (p = {result.p_value:.2g}, above {result.delta:g}). To "
+            "see the card anyway, name a column that it must have with --keep (keep= in Python)."
+        )
+    elif result.stopped in ("time", "interrupt"):
+        yield f"This is a constant, as {WHY_STOPPED[result.stopped]} before it had a card."
 
 
 def _why_constant(result: Result) -> str:

@@ -36,6 +36,8 @@ def merged(band: Sequence[Level]) -> Level:
 def band_table(record: Record) -> list[list[str]]:
     """For a score of two labels: the mean chance at each run of points, and how it turned out."""
     found = bands(record.fit.levels)
+    if record.positive != record.tree.heading.label:
+        found = [band[::-1] for band in found[::-1]]
     table = [["points", "chance", "rows", spell(str(record.positive))]]
     for band in found:
         chance, rows, positives, _ = merged(band)
@@ -83,8 +85,8 @@ def cutoff_line(record: Record) -> str:
     line = f"Cut-off: {spell(label)} from a chance of {chance!r} upward"
     if not record.tree.is_score:
         return line
-    lead = record.cutoff.least_lead(record.tree.heading.doubling)
-    points = f"{lead} or more" if label == record.positive else f"{-lead} or less"
+    lead = record.cutoff.least_lead(heading := record.tree.heading)
+    points = f"{lead} or more" if label == heading.label else f"{-lead} or less"
     return f"{line}, which in points is {points}"
 
 

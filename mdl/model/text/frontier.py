@@ -15,8 +15,7 @@ SPENT = "Choosing a program by its test figure spends the held-out rows, and voi
 def thinned(result: Result) -> list[FrontierPoint]:
     """Both ends and every pick, and others evenly spaced among them."""
     points = result.frontier
-    picked = {pick.bits for pick in result.searched_picks.values()}
-    kept = {points[0], points[-1], *(point for point in points if point.bits in picked)}
+    kept = {points[0], points[-1], *map(result.point_of, result.searched_picks.values())}
     others = [point for point in points if point not in kept]
     room = min(_LINES - len(kept), len(others))
     return sorted(kept | {others[at * len(others) // room] for at in range(room)})
@@ -25,32 +24,41 @@ def thinned(result: Result) -> list[FrontierPoint]:
 def frontier_table(result: Result) -> list[list[str]]:
     if result.objective == GIVEN:
         return []
-    bits = {name: pick.bits for name, pick in result.searched_picks.items()}
+    places = {name: result.point_of(pick) for name, pick in result.searched_picks.items()}
+    own, total = (
+        result.point_of(result.picks[result.objective]),
+        {*result.frontier, *places.values()},
+    )
     shown, is_score = thinned(result), result.tree.is_score
-    thinning = f"  ({len(shown)} of {len(result.frontier)} programs)"
-    names = [name for name in (*OBJECTIVES, "predictive") if name in bits]
+    thinning = f"  ({len(shown)} of {len(total)} programs)"
+    names = [name for name in (*OBJECTIVES, "predictive") if name in places]
     columns: dict[str, Callable[[FrontierPoint], str] | None] = {
         "bits": lambda point: str(point.bits),
         "weighted " * result.is_weighted + "log loss": (lambda point: f"{point.log_loss:.4f}")
         if is_score
         else None,
-        "test loss": (lambda p: f"{p.test_log_loss:.4f}") if is_score and result.test else None,
+        "test loss": (lambda p: _loss(p.test_log_loss)) if is_score and result.test else None,
         "wrong": lambda point: str(point.errors),
         "weighted": (lambda point: f"{point.weighted_error:.1%}") if result.is_weighted else None,
         "test error": (lambda p: f"{p.test_error:.1%}") if result.test and not is_score else None,
-        "chosen by" + thinning * (shown != [*result.frontier]): lambda point: (
-            ", ".join(name for name in names if bits[name] == point.bits)
-            + "  < shown above" * (point.bits == result.bits)
+        "chosen by" + thinning * (len(shown) < len(total)): lambda point: (
+            ", ".join(name for name in names if places[name] == point)
+            + "  < shown above" * (point == own)
         ),
     }
     return tabled(columns, shown)
+
+
+def _loss(loss: float | None) -> str:
+    return "-" if loss is None else f"{loss:.4f}"
 
 
 def frontier_paragraphs(result: Result) -> list[list[str]]:
     """The table, and then the other programs in it that fit on a line."""
     if not (table := frontier_table(result)):
         return []
-    others = (point for point in thinned(result) if point.bits != result.bits)
+    own = result.point_of(result.picks[result.objective])
+    others = (point for point in thinned(result) if point != own)
     programs = [[str(point.bits), _short_text(point, result)] for point in others]
     programs = [pair for pair in programs if len(f"bits  {pair[1]}") <= terminal_width()]
     return [

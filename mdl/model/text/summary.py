@@ -1,6 +1,6 @@
 """A result in words, for the terminal and for notebooks."""
 
-from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from html import escape
 
 from mdl.language.program import ColumnRef
@@ -11,7 +11,6 @@ from mdl.model.text.frontier import SPENT, frontier_paragraphs, frontier_table, 
 from mdl.model.text.program import program_lines
 from mdl.model.text.record import figure_lines, held_out_paragraphs, paragraphs
 from mdl.model.text.wording import counted
-from mdl.search.objectives import BIT_PRICES
 from mdl.search.settings import Settings
 
 WHY_STOPPED = {
@@ -48,7 +47,7 @@ def _statements(result: Result) -> list[str]:
         if result.objective == GIVEN
         else [_proof(result), *_frontier_proof(result), *linear_terms(result)]
     )
-    return [*figure_lines(result.training), *asked_lines(result), *proofs]
+    return [*figure_lines(result.training), *guard_lines(result), *asked_lines(result), *proofs]
 
 
 def _evidence(result: Result) -> list[list[str]]:
@@ -91,6 +90,13 @@ def within_caps(asked: Result | Settings) -> str:
     )
 
 
+def guard_lines(result: Result) -> list[str]:
+    if (p := result.p_value) is None:
+        return []
+    shown = "below 0.0001" if p < 1e-4 else f"= {_figure(p, ROUND_CEILING, 2)}"
+    return [f"Test of labels that have nothing to do with the inputs: p {shown}"]
+
+
 def asked_lines(result: Result) -> list[str]:
     """What the user said that the program must do."""
     lines = [
@@ -98,6 +104,9 @@ def asked_lines(result: Result) -> list[str]:
         for verb, columns in (("falls", result.increasing), ("rises", result.decreasing))
         if (names := " or ".join(spell(ColumnRef(name)) for name in columns))
     ]
+    if result.keep and result.objective == "predictive":
+        names = " and ".join(spell(ColumnRef(name)) for name in result.keep)
+        lines.append(f"The card was asked to keep {names}, whatever the evidence")
     if result.max_tests is not None:
         lines.append(f"{counted(result.tests, 'test')}, of the {result.max_tests:,} allowed")
     return lines
@@ -107,15 +116,20 @@ def _errors(result: Result) -> str:
     return "weighted errors" if result.is_weighted else "errors"
 
 
-def _figure(value: float, rounding: str) -> str:
-    return f"{Context(prec=5, rounding=rounding).create_decimal(repr(value)).normalize():,f}"
+def _figure(value: float, rounding: str, digits: int = 5) -> str:
+    return f"{Context(prec=digits, rounding=rounding).create_decimal(repr(value)).normalize():,f}"
 
 
 def _proof(result: Result) -> str:
     rivals, name = "program" + within_caps(result), result.objective
     if name in result.unsearched:
         return f"No proof that this is best: the search was for another objective than {name}"
-    if result.tree.is_score and name not in BIT_PRICES:
+    if result.refit:
+        fitted = "start was" if result.refit == "start" else "points were"
+        return f"No search: only the given card's {fitted} fitted"
+    if name == "predictive" and not result.optimal:
+        return "No proof that this is best: it is chosen to predict well, and not to be shortest"
+    if result.tree.is_score and name not in ("two-part", "predictive"):
         return f"No proof that this is best: it has the lowest {name} value of the scores found"
     if result.optimal:
         if name == "consistent":
@@ -124,9 +138,6 @@ def _proof(result: Result) -> str:
             return f"Proved optimal in errors: no {rivals} makes fewer {_errors(result)}"
         value = _figure(result.value, ROUND_FLOOR)
         return f"Proved optimal: no {rivals} has a lower {name} value than {value}"
-    values = (BIT_PRICES[name] * p.bits + result.loss_bits(p) for p in result.frontier)
-    if name == "predictive" and min(values) < result.value - 0.01:
-        return "No proof that this is best: scores of a lower value were set aside as flukes"
     why, least = WHY_STOPPED[result.stopped], _figure(result.lower_bound, ROUND_FLOOR)
     if name == "consistent":
         return f"No proof that none is shorter: {why}; it takes at least {least} bits"

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from mdl.coding.sorts import Columns, Option
 from mdl.data.table import Words
 from mdl.language.program import Argument, Program, column_of
+from mdl.language.words import words_in
 from mdl.search import estimates
 from mdl.search.atoms.target import SplitTarget
 from mdl.search.budget import Resumable
@@ -30,6 +31,7 @@ _PIECES: dict[str, Callable[[str], Iterable[str]]] = {
         for start in range(min(len(text), _MAX_SCANNED))
         for size in range(1, _MAX_PIECE)
     ),
+    "has_word": words_in,
     "equals": lambda text: (text,),
 }
 

@@ -139,10 +139,10 @@ class RuleSearch:
                     self._searches if activity is improver else 1
                 )
 
-    def without_proofs(self) -> Resumable[None]:
+    def without_proofs(self, grow: bool) -> Resumable[None]:
         """Only look for good rules."""
         with closing(self._workers), closing(self._prover):
-            yield from self._improve(grow=False)
+            yield from self._improve(grow)
 
     def tidy_picks(self) -> None:
         task, frontier = self._task, self._task.frontier

@@ -12,20 +12,21 @@ from mdl.search.budget import Budget
 from mdl.search.jit import Floats
 from mdl.search.scores.catalogue import Binned, Binner, Catalogue
 from mdl.search.scores.conditions import parts_of
-from mdl.search.scores.forms import POINTS_IF, Form, Forms
+from mdl.search.scores.costs import POINTS_IF
 from mdl.search.scores.task import ScoreTask
+from mdl.search.scores.terms import Form
 
-_MOST_COLUMNS = 128
+MOST_COLUMNS = 128
 _MOST_SCREENINGS = 4
 _MOST_CONDITIONS = 150
 
 
 class Candidates:
-    def __init__(self, forms: Forms, budget: Budget) -> None:
-        self._forms = forms
-        self._task = forms.task
+    def __init__(self, binner: Binner, budget: Budget) -> None:
+        self._binner = binner
+        self._forms = binner.forms
+        self._task = binner.forms.task
         self._budget = budget
-        self.binner = Binner(forms)
         self.columns: dict[str, Binned] = {}
         self._conditions: dict[Program, Binned] = {}
         self.catalogue = Catalogue([], self._task.rows.weights)
@@ -43,7 +44,7 @@ class Candidates:
         self._screened.append(chances)
         for name in _telling_columns(task, chances, budget):
             if name not in self.columns and budget.stopped in (None, "effort"):
-                self.columns[name] = self.binner.column(name)
+                self.columns[name] = self._binner.column(name)
                 budget.spend(0)
         self.add_conditions([])
 
@@ -52,7 +53,7 @@ class Candidates:
         for condition in dict.fromkeys(part for whole in conditions for part in parts_of(whole)):
             if self._forms.bits(Form(POINTS_IF, (condition,))) < inf:
                 self._conditions.pop(condition, None)
-                self._conditions[condition] = self.binner.condition(condition)
+                self._conditions[condition] = self._binner.condition(condition)
         self._conditions = dict([*self._conditions.items()][-_MOST_CONDITIONS:])
         columns = [*self.columns.values(), *self._conditions.values()]
         self.catalogue = Catalogue(columns, self._task.rows.weights)
@@ -61,19 +62,19 @@ class Candidates:
 
 def _telling_columns(task: ScoreTask, chances: Floats, budget: Budget) -> list[str]:
     """Those with the best single test of what the chances leave unexplained, in order of name."""
-    cells, (labels, weights, count) = task.layout.rows.cells, task.rows
+    cells, (shares, weights) = task.layout.rows.cells, task.rows
     names = sorted(column.name for column in task.code.schema.columns)
-    if len(names) <= _MOST_COLUMNS:
+    if len(names) <= MOST_COLUMNS:
         return names
-    slopes = ((labels[:, None] == np.arange(count)) - chances) * weights[:, None]
+    slopes = (shares - chances) * weights[:, None]
     gains = {}
     for name in names:
-        gains[name] = round(_best_test(cells[name], slopes[:, count == 2 :], weights), 6)
+        gains[name] = round(_best_test(cells[name], slopes[:, shares.shape[1] == 2 :], weights), 6)
         # Every column is looked at whatever the effort, so only the clock counts.
         budget.spend(0)
         if budget.stopped in ("time", "interrupt"):
             break
-    return sorted(sorted(gains, key=lambda name: -gains[name])[:_MOST_COLUMNS])
+    return sorted(sorted(gains, key=lambda name: -gains[name])[:MOST_COLUMNS])
 
 
 def _best_test(cells: Cells, slopes: Floats, weights: Floats) -> float:

@@ -12,15 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from mdl.caching import own_cache
 from mdl.coding.sorts import Columns, Sort
 from mdl.coding.thresholds import threshold_code
 from mdl.data.table import Words
 from mdl.language.program import Argument, ColumnRef, Program
 from mdl.search.jit import Floats, Ints, kernel
 from mdl.search.ladder import Ladder
-from mdl.search.scores.forms import POINTS_IF, Form, Forms, count, on_column
+from mdl.search.scores.costs import POINTS_IF
+from mdl.search.scores.forms import Forms, count
+from mdl.search.scores.terms import Form, on_column
 
-_QUANTILES, _ROUNDEST, _BENDS, _CATEGORIES = 24, 8, 6, 250
+_QUANTILES, _ROUNDEST, _BENDS, _CATEGORIES = 24, 8, 8, 250
 _FINEST_CUT = 22
 
 
@@ -31,8 +34,8 @@ class Group(NamedTuple):
     bits: Floats
     form: Callable[[int], Form]
     op: str = POINTS_IF
-    repeats: Any = False
-    """Which are the complement of another, and so add nothing as a term by themselves."""
+    barred: Any = False
+    """Which are not tried as terms by themselves, such as the complement of another."""
 
 
 class Binned(NamedTuple):
@@ -44,10 +47,12 @@ class Binner:
     """Cuts a task's columns into bins, and lists the forms that the grammar has for each."""
 
     def __init__(self, forms: Forms) -> None:
-        self._forms = forms
+        self.forms = forms
+        self.column = own_cache(self._column, 512)
         self._task = task = forms.task
         self._ladders: dict[str, Ladder] = {}
-        conditions = forms.options[POINTS_IF].slots[-1] if POINTS_IF in forms.options else None
+        term = forms.costs.options.get(POINTS_IF)
+        conditions = term.slots[-1] if term else None
         options = task.code.options[conditions] if isinstance(conditions, Sort) else []
         self._wrapped = {
             option.op: isinstance(slot.code.points.point(0), Program)
@@ -63,6 +68,9 @@ class Binner:
             self._ladders[name] = Ladder(cells, code, False, _FINEST_CUT)
         return self._ladders[name]
 
+    def has_test(self, op: str) -> bool:
+        return op in self._wrapped
+
     def test(self, op: str, name: str, *constants: Argument) -> Form:
         column = ColumnRef(name)
         operand = Program("column", (column,)) if self._wrapped.get(op) else column
@@ -70,12 +78,12 @@ class Binner:
 
     def condition(self, condition: Program) -> Binned:
         form = Form(POINTS_IF, (condition,))
-        bins = self._forms.feature(form).values.astype(np.uint8)
+        bins = self.forms.feature(form).values.astype(np.uint8)
         return Binned(
-            bins, [Group(np.eye(2)[1:], np.array([self._forms.bits(form)]), lambda _: form)]
+            bins, [Group(np.eye(2)[1:], np.array([self.forms.bits(form)]), lambda _: form)]
         )
 
-    def column(self, name: str) -> Binned:
+    def _column(self, name: str) -> Binned:
         """The last bin holds the missing cells."""
         cells = self._task.layout.rows.cells[name]
         bins, groups = (
@@ -97,17 +105,17 @@ class Binner:
             return self.test(op, name, *constants(at))
 
         bits = bits + np.zeros(len(by_bin))
-        return [Group(by_bin.astype(np.float64), self._forms.bits(form(0)) + bits - bits[0], form)]
+        return [Group(by_bin.astype(np.float64), self.forms.bits(form(0)) + bits - bits[0], form)]
 
     def _matches(self, name: str, values: Sequence[Any], by_bin: Floats) -> list[Group]:
         others = np.append(1 - by_bin[:, :-1], np.zeros((len(values), 1)), axis=1)
         can_miss = self._task.code.schema.column(name).missing
         groups = self._tests("equals", name, by_bin, lambda at: [values[at]])
         unequal = self._tests("differs", name, others, lambda at: [values[at]])
-        return groups + [group._replace(repeats=bool(groups) and not can_miss) for group in unequal]
+        return groups + [group._replace(barred=bool(groups) and not can_miss) for group in unequal]
 
     def _words(self, name: str, cells: Words) -> tuple[NDArray[Any], list[Group]]:
-        sizes = np.bincount(cells.codes + 1, self._task.rows.weights, len(cells.values) + 1)[1:]
+        sizes = np.bincount(cells.codes + 1, self._task.weights, len(cells.values) + 1)[1:]
         named = set(self._task.code.schema.column(name).categories)
         commonest = np.argsort(-sizes, kind="stable")[:_CATEGORIES].tolist()
         values = [cells.values[code] for code in commonest if cells.values[code] in named]
@@ -119,7 +127,7 @@ class Binner:
         column, ladder, weights = (
             self._task.code.schema.column(name),
             self.ladder(name),
-            self._task.rows.weights,
+            self._task.weights,
         )
         cuts = _spread_cuts(ladder)
         threshold, size = ladder.thresholds(cuts, column.kind == "date"), len(cuts) + 2
@@ -138,8 +146,8 @@ class Binner:
             # Points read best on the rarer side of a cut.
             is_common = (above * sizes).sum(axis=1) > sizes.sum() / 2
             upper, lower = (
-                [upper[0]._replace(repeats=is_common)],
-                [lower[0]._replace(repeats=~is_common)],
+                [upper[0]._replace(barred=is_common)],
+                [lower[0]._replace(barred=~is_common)],
             )
         groups = upper + lower
         if column.kind != "number" or not len(cuts):
@@ -147,28 +155,27 @@ class Binner:
         means: Any = np.bincount(bins, np.nan_to_num(cells) * (weights / weights.sum()), size)
         means = means / np.where(sizes, sizes / weights.sum(), np.nan)
         ordered = cells[ladder.order]
-        if column.whole and 1 < np.count_nonzero(ordered[1:] > ordered[:-1]) == len(cuts):
+        if column.whole and np.count_nonzero(ordered[1:] > ordered[:-1]) == len(cuts):
             values = [Decimal(round(mean)) for mean in means[:-1].tolist()]
-            groups += self._matches(name, values, np.eye(size)[:-1])
+            matches = self._matches(name, values, np.eye(size)[:-1])
+            groups += [g._replace(barred=True) if len(cuts) == 1 else g for g in matches]
         # A slope needs cells whose spread floats can square, and tell from their size.
         largest = max(-ordered[0], ordered[-1])
         if len(cuts) > 1 and 1e-100 < largest < 1e100 and largest < 1e6 * np.ptp(ordered):
-            bends = [threshold(at) for at in np.argsort(ladder.bits[cuts], kind="stable")[:_BENDS]]
+            bends = [threshold(at) for at in _roundest_by_share(ladder, cuts, _BENDS)]
             groups += self._slopes(name, means, sizes, bends)
         return bins, groups
 
     def _slopes(self, name: str, means: Floats, sizes: Floats, bends: list[Any]) -> Iterator[Group]:
-        plain = on_column("per", name, None)
-        steps = [step for step in self._forms.steps(plain) if step.as_tuple().digits[0] in (1, 3)]
         for forms in (
-            [plain],
+            [on_column("per", name, None)],
             *(
                 [on_column(op, name, None, bend) for bend in bends]
                 for op in ("per_above", "per_up_to")
             ),
-            [on_column("per_doubling", name, step) for step in steps if np.nanmin(means) >= 0],
+            [*self.forms.trends.doublings(name)],
         ):
-            if forms:
+            if forms := [form for form in forms if self.forms.bits(form) < inf]:
                 numbers: Any = (
                     [arg if arg is None else float(arg) for arg in form.args[1:]] for form in forms
                 )
@@ -176,18 +183,20 @@ class Binner:
                     [count(f, means, *args) for f, args in zip(forms, numbers, strict=True)],
                     dtype=float,
                 )
-                # The term comes with one for missing cells, so those may count as the mean.
+                # Missing cells get a typical cell's points or a term of their own.
                 counts -= np.nansum(counts * sizes, axis=1, keepdims=True) / sizes[:-1].sum()
                 counts = np.nan_to_num(counts)
                 scales = np.sqrt(
                     (np.square(counts) * sizes).sum(axis=1, keepdims=True) / sizes.sum()
                 )
-                bits = np.array([*map(self._forms.bits, forms)])
+                bits = np.array([*map(self.forms.bits, forms)])
                 yield Group(
                     counts / np.where(scales > 1e-100, scales, np.inf),
                     bits,
                     forms.__getitem__,
                     forms[0].op,
+                    # A trend with a single step is better written as a test.
+                    np.count_nonzero(abs(np.diff(counts[:, :-1])) > 1e-9 * scales, axis=1) < 2,
                 )
 
 
@@ -196,9 +205,15 @@ def _spread_cuts(ladder: Ladder) -> Ints:
     inner = np.flatnonzero((ladder.below > 0) & (ladder.below < len(ladder.order)))
     if len(inner) <= _QUANTILES:
         return inner
-    inner = inner[np.argsort(ladder.bits[inner], kind="stable")]
-    firsts = np.unique(ladder.below[inner] * _QUANTILES // len(ladder.order), return_index=True)[1]
-    return np.union1d(inner[firsts], inner[:_ROUNDEST])
+    roundest = inner[np.argsort(ladder.bits[inner], kind="stable")[:_ROUNDEST]]
+    return np.union1d(inner[_roundest_by_share(ladder, inner, _QUANTILES)], roundest)
+
+
+def _roundest_by_share(ladder: Ladder, cuts: Ints, shares: int) -> Ints:
+    """The places among some cuts of the roundest in each of so many equal shares of the rows."""
+    order = np.argsort(ladder.bits[cuts], kind="stable")
+    firsts = np.unique(ladder.below[cuts[order]] * shares // len(ladder.order), return_index=True)
+    return order[firsts[1]]
 
 
 class Entries(NamedTuple):
@@ -209,6 +224,7 @@ class Entries(NamedTuple):
     """A sparse matrix."""
     squared: Any
     bits: Floats
+    tests: Ints
     source: Ints
     """A number for each kind of form on each column."""
 
@@ -228,14 +244,18 @@ class Catalogue:
         lengths = [len(group.bits) for group in groups]
         self._firsts, source = np.cumsum([0, *lengths]), np.repeat(np.arange(len(groups)), lengths)
         bits = np.concatenate([[], *(group.bits for group in groups)])
-        repeats = np.concatenate([[], *(np.broadcast_to(g.repeats, len(g.bits)) for g in groups)])
+        barred = np.concatenate([[], *(np.broadcast_to(g.barred, len(g.bits)) for g in groups)])
         is_test = np.array([group.op == POINTS_IF for group in groups], dtype=bool)[source]
+
+        tests = np.array([group.form(0).tests for group in groups], dtype=np.int64)[source]
 
         def entries(places: Ints) -> Entries:
             some = matrix[places]
-            return Entries(places, some, some.multiply(some), bits[places], source[places])
+            return Entries(
+                places, some, some.multiply(some), bits[places], tests[places], source[places]
+            )
 
-        self.terms = entries(np.flatnonzero(repeats == 0))
+        self.terms = entries(np.flatnonzero(barred == 0))
         """Those worth trying by themselves."""
         self.tests = entries(np.flatnonzero(is_test))
 

@@ -24,6 +24,8 @@ from mdl.search.scores.task import ScoreTask
 
 _T = TypeVar("_T")
 _INVENTORS_EFFORT = 12
+FEW_LABELS = 6
+"""With more, good rules are long, and their search starts from greedy trees."""
 
 
 @lru_cache(maxsize=8)
@@ -51,7 +53,8 @@ class ConditionFinder:
         )
         self._rules = RuleTask(task.layout, Code(grammar, task.code.schema), settings)
         self._search = RuleSearch(self._rules, budget, workers())
-        self._turns = self._search.without_proofs()
+        self._turns = self._search.without_proofs(len(task.code.schema.labels) > FEW_LABELS)
+        self.has_ended = False
 
     def close(self) -> None:
         self._turns.close()
@@ -59,12 +62,9 @@ class ConditionFinder:
     def rules(self, work: int) -> list[Program]:
         """Go on with the search for a rule. The best comes first, and then some shorter ones."""
         budget, frontier, limit = self._budget, self._rules.frontier, self._budget.spent + work
-        while (
-            not budget.stopped
-            and budget.spent < limit
-            and (spent := next(self._turns, None)) is not None
-        ):
-            budget.spend(spent)
+        while not (budget.stopped or self.has_ended) and budget.spent < limit:
+            self.has_ended = (spent := next(self._turns, None)) is None
+            budget.spend(spent or 0)
         self._search.tidy_picks()
         if not (best := frontier.best("two-part")):
             return []
@@ -79,14 +79,12 @@ class ConditionFinder:
 
     def invented(self, chances: Floats, random: np.random.Generator) -> list[Program]:
         """For rows drawn by how much their labels surprise these chances."""
-        layout, rows, source = self._task.layout, self._task.rows, self._source
-        surprise = 1 - chances[np.arange(len(chances)), rows.labels]
+        layout, labels, source = self._task.layout, self._task.labels, self._source
+        surprise = 1 - chances[np.arange(len(chances)), labels]
         drawn = (
             pack(random.random(len(surprise)) * surprise.max() < surprise.round(6)) & layout.real
         )
-        target = SplitTarget(
-            layout, drawn, rows.labels, 2 * sum(layout.sizes) / layout.total, random
-        )
+        target = SplitTarget(layout, drawn, labels, 2 * sum(layout.sizes) / layout.total, random)
         if target.class_count < 2:
             return []
         self._finish(source.renew_if_full())

@@ -1,6 +1,6 @@
 """Drafts: the terms of a score, with real coefficients in place of whole points."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from math import log
 from typing import Any, NamedTuple
@@ -12,8 +12,10 @@ from mdl.language.program import Program
 from mdl.search import estimates
 from mdl.search.budget import Budget
 from mdl.search.jit import Floats, Ints
-from mdl.search.scores.forms import POINTS_IF, START, Form, Forms, Term
-from mdl.search.scores.likelihood import Local, minimise
+from mdl.search.scores.costs import START
+from mdl.search.scores.forms import Forms
+from mdl.search.scores.likelihood import Labelled, Local, minimise
+from mdl.search.scores.terms import Form, Term
 
 _LARGEST_START = 100.0
 """From further out, the loss has no curvature to lead a coefficient back."""
@@ -46,13 +48,33 @@ class Draft(NamedTuple):
     def covariance(self) -> Floats:
         return np.asarray(np.linalg.inv(self.fit.curvature), dtype=np.float64)
 
+    @property
+    def savings(self) -> list[float]:
+        """The bits of loss that each term seems to save, beside the others."""
+        wald = np.square(self.fit.coefficients) / np.diag(self.covariance)
+        return [*(wald / (2 * log(2))).round(6).tolist()]
+
+    def sole_terms(self, columns: Collection[str]) -> set[Term]:
+        """For each of some columns, the term that saves most of those that use it."""
+        ranked = sorted(zip(self.savings, range(len(self.terms)), strict=True)) if columns else []
+        last = {name: self.terms[at] for _, at in ranked for name in self.terms[at].form.columns}
+        return {last[name] for name in columns if name in last}
+
 
 class Drafts:
     """Fits drafts whose cards stand in the branches of one tree, or that are one card."""
 
-    def __init__(self, forms: Forms, budget: Budget, tree: Program | None = None) -> None:
+    def __init__(
+        self,
+        forms: Forms,
+        budget: Budget,
+        tree: Program | None = None,
+        rows: Labelled | None = None,
+    ) -> None:
+        """`rows` stand in for the task's own labels and weights."""
         self.forms = forms
         self.task = task = forms.task
+        self.rows = rows or task.rows
         self.budget = budget
         self.tree = tree
         """Only its `if` nodes count."""
@@ -62,22 +84,28 @@ class Drafts:
         self.branch_count = len(self._forks) + 1
         self._branches = tree and route(tree, task.layout.rows, task.code.grammar)
 
+    @classmethod
+    def of(
+        cls, score: Program | None, forms: Forms, budget: Budget, rows: Labelled | None = None
+    ) -> "Drafts":
+        """Those that have a score's own branches."""
+        return cls(forms, budget, score.body if score and score.body.is_if else None, rows)
+
     @cached_property
     def _own_bits(self) -> float:
         """Those of the heading and of the forks."""
-        forks = sum(
-            self.forms.bits(Form(POINTS_IF, (condition,))) - 2.5 for condition in self._forks
-        )
-        return forks + 2 * (self.task.rows.label_count - 1).bit_length() + 1
+        return self.forms.costs.heading + sum(map(self.forms.costs.fork, self._forks))
 
-    @property
-    def fork_surcharge(self) -> float:
-        """The part of a draft's bits that its forks do not really take."""
-        return sum(self.forms.surcharge(Form(POINTS_IF, (condition,))) for condition in self._forks)
+    @cached_property
+    def label_sizes(self) -> Floats:
+        """By branch and label, the weight of the rows, or 0 where that is next to none."""
+        weights = (self.rows.weights * self.inside(branch) for branch in range(self.branch_count))
+        sizes = np.array([each @ self.rows.shares for each in weights]).round(6)
+        return np.where(sizes > 1e-4 * sizes.sum(axis=1, keepdims=True).clip(max=1e3), sizes, 0)
 
     def inside(self, branch: int) -> Any:
         """Which rows reach a branch."""
-        return (self.task.rows.weights > 0) & (self._branches is None or self._branches == branch)
+        return (self.rows.weights > 0) & (self._branches is None or self._branches == branch)
 
     def values(self, term: Term) -> Floats:
         values = self.forms.feature(term.form).values
@@ -85,8 +113,12 @@ class Drafts:
 
     def bits(self, term: Term) -> float:
         names_a_label = term.form.op == START and self.task.positive is None
-        label_bits = (self.task.rows.label_count - 1).bit_length() + 2
-        return self.forms.bits(term.form) + names_a_label * label_bits
+        own = self.charge(self.forms.bits(term.form), term.form.tests)
+        return float(own + names_a_label * self.forms.costs.further_card)
+
+    def charge(self, bits: Any, tests: Any) -> Any:
+        """What the search pays for a term of so many bits and tests."""
+        return bits
 
     def size(self, terms: Iterable[Term]) -> tuple[float, int]:
         """The bits and the tests of a draft with these terms."""
@@ -99,8 +131,8 @@ class Drafts:
         """Each card gets its start, and a term whose points would take a forbidden sign goes."""
         wanted = dict.fromkeys([*(term.start for term in terms), *terms])
         terms = tuple(sorted(wanted, key=lambda term: term[:2]))
-        rows = self.task.rows
-        features = np.empty((len(rows.labels), len(terms)))
+        rows = self.rows
+        features = np.empty((len(rows.weights), len(terms)))
         for at, term in enumerate(terms):
             features[:, at] = self.values(term)
         owners = np.array([term.label for term in terms], dtype=np.int64)
@@ -113,16 +145,14 @@ class Drafts:
         return draft if len(kept) == len(terms) else self.fit(kept, found)
 
     def spend_passes(self, passes: int, terms: int) -> None:
-        rows = self.task.rows
+        rows = self.rows
         size = 14 * rows.label_count + terms * (3 + terms // 24)
-        self.budget.spend(passes * estimates.FIT_PASS(len(rows.labels), size))
+        self.budget.spend(passes * estimates.FIT_PASS(len(rows.weights), size))
 
     def constant(self) -> Draft:
         """The starts alone: in each branch, of the labels that occur there but one."""
-        rows, terms = self.task.rows, []
-        for branch in range(self.branch_count):
-            inside = self.inside(branch)
-            sizes = np.bincount(rows.labels[inside], rows.weights[inside], rows.label_count)
+        rows, terms = self.rows, []
+        for branch, sizes in enumerate(self.label_sizes):
             labels = [label for label in np.argsort(-sizes, kind="stable").tolist() if sizes[label]]
             labels = labels[1:] if len(labels) == rows.label_count > 1 else labels
             labels = labels if self.task.positive is None else [self.task.positive]

@@ -18,10 +18,14 @@ _BLOCK = 4
 
 
 class Labelled(NamedTuple):
-    labels: Ints
+    shares: Floats
+    """By row and label: 1 for a row's own label, or the chances that are to be matched."""
     weights: Floats
     """Of each row, in rows' worth of evidence."""
-    label_count: int
+
+    @property
+    def label_count(self) -> int:
+        return int(self.shares.shape[1])
 
 
 class Local(NamedTuple):
@@ -51,11 +55,17 @@ def local(rows: Labelled, features: Floats, owners: Ints, at: Floats, ridge: flo
     )
 
 
-def minimise(rows: Labelled, features: Floats, owners: Ints, start: Floats) -> tuple[Local, int]:
-    """The least loss under the ridge, and the number of passes over the rows that it took."""
+def minimise(
+    rows: Labelled, features: Floats, owners: Ints, start: Floats, fixed: int = 0
+) -> tuple[Local, int]:
+    """The least loss under the ridge, and the number of passes over the rows that it took.
+
+    The first `fixed` coefficients stay as they are.
+    """
     best, passes, reach = local(rows, features, owners, start, RIDGE), 1, 4.0
     while passes < _MOST_STEPS:
-        stride = np.linalg.solve(best.curvature, best.slope)
+        stride = np.zeros(len(start))
+        stride[fixed:] = np.linalg.solve(best.curvature[fixed:, fixed:], best.slope[fixed:])
         if (stride * best.slope).sum() < 2 * _TOLERANCE:
             break
         longest = abs(stride).max()
@@ -85,7 +95,7 @@ def _derive(
         for place in range(_BLOCK):
             row = first + place
             loss += rows.weights[row] * _fill_chances(
-                features[row], owners, at, rows.labels[row], chances[row]
+                features[row], owners, at, rows.shares[row], chances[row]
             )
             for term in range(size):
                 shared[place, term] = features[row, term] * chances[row, owners[term]]
@@ -104,7 +114,7 @@ def _derive(
             owner = owners[term]
             for row in range(first, first + _BLOCK):
                 slope[term] += rows.weights[row] * (
-                    features[row, term] * (owner == rows.labels[row]) - shared[row - first, term]
+                    features[row, term] * rows.shares[row, owner] - shared[row - first, term]
                 )
             p, q, r, s, line = (
                 shared[0, term],
@@ -119,8 +129,10 @@ def _derive(
 
 
 @step
-def _fill_chances(values: Floats, owners: Ints, at: Floats, own: int, chances: Floats) -> float:
-    """Those of one row. Returns the loss of its own label."""
+def _fill_chances(
+    values: Floats, owners: Ints, at: Floats, shares: Floats, chances: Floats
+) -> float:
+    """Those of one row. Returns its loss."""
     for label in range(len(chances)):
         chances[label] = 0
     running = 0.0
@@ -132,8 +144,9 @@ def _fill_chances(values: Floats, owners: Ints, at: Floats, own: int, chances: F
     most, total = chances[0], 0.0
     for label in range(len(chances)):
         most = max(most, chances[label])
-    behind = most - chances[own]
+    behind = 0.0
     for label in range(len(chances)):
+        behind += shares[label] * (most - chances[label])
         chances[label] = exp(chances[label] - most) if chances[label] < most else 1.0
         total += chances[label]
     for label in range(len(chances)):

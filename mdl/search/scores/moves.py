@@ -4,7 +4,7 @@ A new term gains its squared slope over the curvature that the other terms leave
 same sums tell what each old term would still be worth beside it, so a swap costs no more to rank.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from math import log
 from typing import NamedTuple
 
@@ -13,9 +13,10 @@ import numpy as np
 from mdl.search import estimates
 from mdl.search.jit import Floats, Ints, kernel
 from mdl.search.scores.catalogue import Catalogue
+from mdl.search.scores.costs import START
 from mdl.search.scores.drafts import MOST_TERMS, Draft, Drafts
-from mdl.search.scores.forms import START, Form, Term
 from mdl.search.scores.likelihood import RIDGE
+from mdl.search.scores.terms import Form, Term
 
 _KEPT = 8
 _FURTHEST = 4.0
@@ -44,24 +45,32 @@ class Ranker:
     """`firmness` multiplies the estimate of what dropping a term would lose."""
 
     def __init__(
-        self, drafts: Drafts, draft: Draft, price: float, firmness: dict[Term, float]
+        self,
+        drafts: Drafts,
+        draft: Draft,
+        price: float,
+        firmness: dict[Term, float],
+        needed: Collection[Term] = (),
+        failed: Collection[tuple[Term, Term | None]] = (),
     ) -> None:
+        """No move drops a `needed` term, or adds and drops a pair that has `failed`."""
+        self._failed = failed
         self._drafts = drafts
         self._draft = draft
         self._price = price
         self._covariance = draft.covariance
         self._firmness = np.array([firmness.get(term, 1) for term in draft.terms], dtype=np.float64)
         self._bits = np.array(
-            [-np.inf if t.form.op == START else drafts.bits(t) for t in draft.terms]
+            [-np.inf if t.form.op == START or t in needed else drafts.bits(t) for t in draft.terms]
         )
         self._tests = np.array([term.form.tests for term in draft.terms], dtype=np.int64)
 
     def residuals(self, branch: int, label: int) -> Residuals:
-        draft, labelled = self._draft, self._drafts.task.rows
+        draft, labelled = self._draft, self._drafts.rows
         rows = np.flatnonzero(self._drafts.inside(branch))
         values = np.empty((len(rows), 2 + len(draft.terms)))
         _fill_residuals(
-            labelled.labels,
+            labelled.shares,
             labelled.weights,
             draft.fit.chances,
             draft.features,
@@ -81,9 +90,7 @@ class Ranker:
         terms = len(self._draft.terms)
         work = estimates.SUM_BINS(len(at.rows) * catalogue.width, terms + 2)
         self._drafts.budget.spend(work + estimates.RANK_FORMS(len(sums), terms * (terms + 40)))
-        gains, drops, coefficients = self._gains(
-            at, sums, entries.bits, np.ones(len(sums), dtype=np.int64)
-        )
+        gains, drops, coefficients = self._gains(at, sums, entries.bits, entries.tests)
         order = np.argsort(-gains, kind="stable")
         firsts = np.sort(np.unique(entries.source[order], return_index=True)[1])
         moves = (
@@ -108,7 +115,7 @@ class Ranker:
     def _gains(
         self, at: Residuals, sums: Floats, bits: Floats, tests: Ints
     ) -> tuple[Floats, Ints, Floats]:
-        draft, task = self._draft, self._drafts.task
+        draft, task, bits = self._draft, self._drafts.task, self._drafts.charge(bits, tests)
         if (start := Term(at.branch, at.label, Form(START))) not in draft.terms:
             bits = bits + self._drafts.bits(start)
         spare_tests = task.max_tests - draft.tests if len(draft.terms) < MOST_TERMS else 0
@@ -131,7 +138,8 @@ class Ranker:
             or coefficient * (self._drafts.forms.sign(form) or 0) < 0
         ):
             return None
-        return Move(float(gain), term, terms[drop] if drop >= 0 else None, float(coefficient))
+        move = Move(float(gain), term, terms[drop] if drop >= 0 else None, float(coefficient))
+        return None if (move.added, move.dropped) in self._failed else move
 
 
 class _Old(NamedTuple):
@@ -195,7 +203,7 @@ def _rank(
 
 @kernel
 def _fill_residuals(
-    labels: Ints,
+    shares: Floats,
     weights: Floats,
     chances: Floats,
     features: Floats,
@@ -208,7 +216,7 @@ def _fill_residuals(
         row, line = rows[place], values[place]
         own = weights[row] * chances[row, label]
         line[0], line[1] = (
-            weights[row] * (labels[row] == label) - own,
+            weights[row] * shares[row, label] - own,
             own * (1 - chances[row, label]),
         )
         for term in range(len(owners)):

@@ -6,13 +6,14 @@ from math import inf
 from mdl.search import estimates
 from mdl.search.objectives import MILLIBITS
 from mdl.search.scores.catalogue import Catalogue
+from mdl.search.scores.costs import POINTS_IF
 from mdl.search.scores.drafts import Draft, Drafts
-from mdl.search.scores.forms import POINTS_IF, Form
 from mdl.search.scores.moves import Ranker
+from mdl.search.scores.negation import opposite
 from mdl.search.scores.rounding import DOUBLINGS, Rounding
 from mdl.search.scores.small_cards import small_cards
 from mdl.search.scores.task import ScoreTask
-from mdl.search.scores.variants import opposite
+from mdl.search.scores.terms import Form
 from mdl.search.scores.writing import write
 
 _SMALL_CARD_TERMS = 5
@@ -21,20 +22,13 @@ _TINY = 40
 
 
 class Offers:
-    def __init__(self, task: ScoreTask, price: float) -> None:
+    def __init__(self, task: ScoreTask) -> None:
         self._task = task
-        self._price = price
         self._doubling = 2
         """That of the last draft, which is likely to suit the next."""
         self._was_thorough: dict[tuple[object, ...], bool] = {}
         self._losses: dict[int, float] = {}
         """By its bits, the least loss of a draft that was offered."""
-
-    @property
-    def least(self) -> float:
-        """The least value on the frontier, at this price of a bit."""
-        points = self._task.frontier.points
-        return min((self._price * p.bits + p.loss / MILLIBITS for p in points), default=inf)
 
     def offer(self, drafts: Drafts, draft: Draft, thorough: bool = False) -> None:
         """Making points whole takes as long as several steps, so only drafts of promise get it."""
@@ -46,8 +40,7 @@ class Offers:
         at = DOUBLINGS.index(self._doubling)
         doublings = DOUBLINGS if thorough else DOUBLINGS[max(at - 1, 0) : at + 2]
         # Under a cap, points that cost fewer bits may be the only ones that fit.
-        prices = [self._price, *[2, 8] * (draft.bits + 8 > task.max_bits)]
-        for price in dict.fromkeys(prices + [1] * (thorough and not task.shows_dependence())):
+        for price in (1, *[2, 8] * (draft.bits + 8 > task.max_bits)):
             ways = Rounding(drafts, price).ways(draft, doublings, 3 if thorough else 1)
             for place, whole in enumerate(ways):
                 self._doubling = self._doubling if place else whole.doubling
@@ -66,9 +59,9 @@ class Offers:
 
     def offer_small_cards(self, drafts: Drafts, catalogue: Catalogue) -> None:
         task = self._task
-        if task.positive is None:
+        if task.positive is None or task.settings.scale:
             return
-        ranker = Ranker(drafts, drafts.constant(), self._price, {})
+        ranker = Ranker(drafts, drafts.constant(), 1, {})
         moves = ranker.listed(catalogue, ranker.residuals(0, task.positive))
         terms = [move.added for move in moves[:_SMALL_CARD_TERMS]]
         for term in [term for term in terms if term.form.op == POINTS_IF]:

@@ -9,38 +9,40 @@ from itertools import product
 
 import numpy as np
 
-from mdl.bounds import gamma_bits
 from mdl.search import estimates
 from mdl.search.jit import Ints
+from mdl.search.scores.costs import POINTS_IF, START, Costs
 from mdl.search.scores.drafts import Drafts
-from mdl.search.scores.forms import Term
-from mdl.search.scores.rounding import Whole, points_bits
+from mdl.search.scores.rounding import Whole
+from mdl.search.scores.terms import Term
 
 _MOST_COUNTS = 32
 
 
 @cache
-def _grid(terms: int) -> tuple[Ints, Ints]:
-    """Lines of the points that double the odds, the start and each term's points; their bits."""
+def _grid(terms: int) -> Ints:
+    """Lines of the points that double the odds, the start and each term's points."""
     sizes = [k for k in range(-8 // terms, 8 // terms + 1) if k]
-    lines = [*product((1, 2, 3), range(-16 // terms, 16 // terms + 1), *[sizes] * terms)]
-    bits = [
-        gamma_bits(doubling)
-        + points_bits(abs(start), True)
-        + sum(points_bits(abs(k), False) for k in rest)
-        for doubling, start, *rest in lines
-    ]
-    return np.array(lines), np.array(bits)
+    return np.array([*product((1, 2, 3), range(-16 // terms, 16 // terms + 1), *[sizes] * terms)])
+
+
+def _bits(grid: Ints, costs: Costs) -> Ints:
+    sizes = range(abs(grid).max() + 1)
+    start, term = (np.array([costs.points(op, k) for k in sizes]) for op in (START, POINTS_IF))
+    doubling = np.array([costs.doubling(k) for k in range(1, grid[:, 0].max() + 1)])
+    bits: Ints = doubling[grid[:, 0] - 1] + start[abs(grid[:, 1])] + term[abs(grid[:, 2:])].sum(1)
+    return bits
 
 
 def small_cards(drafts: Drafts, terms: Sequence[Term]) -> Iterator[tuple[Whole, float]]:
     """For each of a few steps, the best card at each length of the points, and its loss in bits."""
 
     def with_steps(term: Term) -> list[Term]:
-        steps = [*drafts.forms.steps(term.form)][:4] if term.form.is_open else None
-        return (
-            [term] if steps is None else [term._replace(form=term.form.with_step(s)) for s in steps]
-        )
+        if not term.form.is_open:
+            return [term]
+        trends = drafts.forms.trends
+        steps = [*trends.steps(term.form.columns[0])][:4]
+        return [term._replace(form=trends.fixed(term.form, step)) for step in steps]
 
     for fixed in product(*map(with_steps, terms)):
         if not drafts.budget.stopped:
@@ -48,7 +50,8 @@ def small_cards(drafts: Drafts, terms: Sequence[Term]) -> Iterator[tuple[Whole, 
 
 
 def _best_points(drafts: Drafts, terms: Sequence[Term]) -> Iterator[tuple[Whole, float]]:
-    rows, (grid, bits) = drafts.task.rows, _grid(len(terms))
+    task, grid = drafts.task, _grid(len(terms))
+    bits = _bits(grid, drafts.forms.costs)
     features = [drafts.forms.feature(term.form) for term in terms]
     counts = np.array([(values * scale + mean).round() for values, mean, scale in features])
     _, firsts, group = np.unique(
@@ -62,9 +65,9 @@ def _best_points(drafts: Drafts, terms: Sequence[Term]) -> Iterator[tuple[Whole,
     if len(firsts) > _MOST_COUNTS:
         return
     odds = (grid[:, 1:2] + (grid[:, 2:, None] * counts[:, firsts]).sum(axis=1)) / grid[:, :1]
-    losses, is_own = np.zeros(len(grid)), rows.labels == terms[0].label
+    losses, is_own = np.zeros(len(grid)), task.labels == terms[0].label
     for way, chosen in ((-1, is_own), (1, ~is_own)):
-        losses += (np.logaddexp2(0, way * odds) * np.bincount(group, rows.weights * chosen)).sum(
+        losses += (np.logaddexp2(0, way * odds) * np.bincount(group, task.weights * chosen)).sum(
             axis=1
         )
     signs = [drafts.forms.sign(term.form) or 0 for term in terms]

@@ -1,14 +1,16 @@
 """Adds, swaps and drops terms for as long as that lowers a draft's value."""
 
-from collections.abc import Callable, Collection
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator
 from math import log
 
 import numpy as np
 
 from mdl.search.scores.catalogue import Binner, Catalogue
+from mdl.search.scores.costs import START
 from mdl.search.scores.drafts import Draft, Drafts
-from mdl.search.scores.forms import POINTS_IF, START, Term
-from mdl.search.scores.moves import Move, Ranker
+from mdl.search.scores.moves import Move, Ranker, Residuals
+from mdl.search.scores.terms import Term
 from mdl.search.scores.variants import Variants
 
 _TRIALS = 4
@@ -17,19 +19,20 @@ _NEAR_MISS = 0.3
 _STEPS_BETWEEN_VARIANTS = 6
 
 
-class Stepwise:
-    def __init__(self, drafts: Drafts, binner: Binner, catalogue: Catalogue, price: float) -> None:
+class Stepwise(ABC):
+    def __init__(self, drafts: Drafts, catalogue: Catalogue, price: float) -> None:
         """`price` is that of a bit of the program, in bits of loss."""
         self._drafts = drafts
-        self._binner = binner
         self._catalogue = catalogue
         self._price = price
-        self._variants = Variants(drafts, binner, catalogue, price)
         self._firmness: dict[Term, float] = {}
         self._failed: set[tuple[Term, Term | None]] = set()
 
     def descend(
-        self, draft: Draft, on_step: Callable[[Draft], None], barred: Collection[Term] = ()
+        self,
+        draft: Draft,
+        on_step: Callable[[Draft], None] = lambda _: None,
+        barred: Collection[Term] = (),
     ) -> Draft:
         """A draft that no move improves, unless the budget ends first."""
         draft = self.prune(draft)
@@ -47,22 +50,39 @@ class Stepwise:
                 plain_steps = 0
         return draft
 
+    def _cards(self) -> Iterator[tuple[int, int]]:
+        """Each branch and label that a term could help."""
+        positive = self._drafts.task.positive
+        for branch, sizes in enumerate(self._drafts.label_sizes):
+            for label in np.flatnonzero(sizes).tolist() if np.count_nonzero(sizes) > 1 else ():
+                if positive in (None, label) and not self._drafts.budget.stopped:
+                    yield branch, label
+
     def _moves(self, draft: Draft, with_variants: bool) -> list[Move]:
-        drafts, task = self._drafts, self._drafts.task
-        ranker = Ranker(drafts, draft, self._price, self._firmness)
-        labels = range(task.rows.label_count) if task.positive is None else [task.positive]
+        needed = self._needed(draft)
+        ranker = Ranker(self._drafts, draft, self._price, self._firmness, needed, self._failed)
         moves: list[Move] = []
-        for branch in range(drafts.branch_count):
-            held = np.bincount(task.rows.labels[drafts.inside(branch)], minlength=len(labels) + 1)
-            for label in labels if np.count_nonzero(held) > 1 else ():
-                if not held[label] or drafts.budget.stopped:
-                    continue
-                at = ranker.residuals(branch, label)
-                moves += ranker.listed(self._catalogue, at)
-                for term, coefficient in draft.coefficients.items() if with_variants else ():
-                    if term[:2] == (branch, label) and not drafts.budget.stopped:
-                        moves += ranker.given(self._variants.of(term.form, coefficient, at), at)
+        for card in self._cards():
+            at = ranker.residuals(*card)
+            moves += ranker.listed(self._catalogue, at)
+            moves += self._nearby(ranker, draft, at) if with_variants else []
         return sorted(moves, key=lambda move: -move.gain)
+
+    @abstractmethod
+    def _nearby(self, ranker: Ranker, draft: Draft, at: Residuals) -> list[Move]:
+        """Moves to forms that the catalogue does not list."""
+
+    def _displaced(self, draft: Draft, move: Move) -> list[Term]:
+        return [move.dropped] if move.dropped else []
+
+    def _allows(self, draft: Draft, before: Draft) -> bool:
+        return self._is_within_caps(draft)
+
+    def _needed(self, draft: Draft) -> set[Term]:
+        """The terms that may not be dropped."""
+        if self._drafts.task.positive is not None or len(draft.terms) == 1:
+            return {term.start for term in draft.terms}
+        return {term.start for term in draft.terms if term.form.op != START}
 
     def _apply(self, draft: Draft, moves: list[Move]) -> Draft | None:
         """Tries the moves in turn. Later ones are still worth a try after one has been made."""
@@ -72,12 +92,12 @@ class Stepwise:
             if move.gain < max(first_gain / 2, 0.01 - slack) or failures >= _TRIALS:
                 continue
             is_stale = move.added in best.terms or move.dropped not in (None, *best.terms)
-            if is_stale or move[1:3] in self._failed or drafts.budget.stopped:
+            if is_stale or drafts.budget.stopped:
                 continue
             tried = self._make(best, move)
             gain = best.value(self._price) - tried.value(self._price)
             # After another move, only one that keeps its promise is independent of that.
-            if gain > (0.7 * move.gain if first_gain else 0.01) and self._is_within_caps(tried):
+            if gain > (0.7 * move.gain if first_gain else 0.01) and self._allows(tried, best):
                 best, first_gain = self.prune(tried), first_gain or gain
                 continue
             failures += 1
@@ -92,14 +112,10 @@ class Stepwise:
         return draft.tests <= task.max_tests and draft.bits <= self._drafts.most_bits
 
     def _make(self, draft: Draft, move: Move) -> Draft:
-        added, known = move.added, draft.coefficients
-        terms = [*(term for term in draft.terms if term != move.dropped), added]
-        if (
-            added.form.op != POINTS_IF
-            and self._drafts.task.code.schema.column(name := added.form.args[0].name).missing
-        ):
-            missing = added._replace(form=self._binner.test("missing", name))
-            terms += [missing] * (self._drafts.bits(missing) < np.inf)
+        added, known, gone = move.added, draft.coefficients, self._displaced(draft, move)
+        terms = [*(term for term in draft.terms if term not in gone), added]
+        if missing := self._drafts.forms.missing_term(added.form):
+            terms.append(added._replace(form=missing))
         if move.dropped and move.dropped[:2] == added[:2]:
             known[added] = move.coefficient
         tried = self._drafts.fit(terms, known)
@@ -114,7 +130,8 @@ class Stepwise:
             if not must and (estimate > 1.1 * cost or self._drafts.budget.stopped):
                 break
             fewer = self.without(draft, term)
-            if must or fewer.value(self._price) < draft.value(self._price):
+            is_better = fewer.value(self._price) < draft.value(self._price)
+            if must or (is_better and self._allows(fewer, draft)):
                 draft = fewer
                 continue
             kept.add(term)
@@ -124,13 +141,10 @@ class Stepwise:
 
     def weakest(self, draft: Draft, kept: Collection[Term] = ()) -> tuple[Term, float] | None:
         """The term that earns least for its bits, and the bits of loss that it seems to save."""
-        savings = np.square(draft.fit.coefficients) / np.diag(draft.covariance) / (2 * log(2))
-        needed = {term.start for term in draft.terms if term.form.op != START}
-        if self._drafts.task.positive is not None or len(draft.terms) == 1:
-            needed = {term.start for term in draft.terms}
+        needed = self._needed(draft)
         found = [
             (term, saving * self._firmness.get(term, 1))
-            for term, saving in zip(draft.terms, savings.tolist(), strict=True)
+            for term, saving in zip(draft.terms, draft.savings, strict=True)
             if term not in needed and term not in kept
         ]
         return min(
@@ -147,3 +161,18 @@ class Stepwise:
             dict(zip(draft.terms, moved.tolist(), strict=True)) if is_near else draft.coefficients
         )
         return self._drafts.fit([other for other in draft.terms if other != term], known)
+
+
+class FreeStepwise(Stepwise):
+    """Takes any term of the grammar, and grows conditions test by test."""
+
+    def __init__(self, drafts: Drafts, binner: Binner, catalogue: Catalogue, price: float) -> None:
+        super().__init__(drafts, catalogue, price)
+        self._variants = Variants(drafts, binner, catalogue, price)
+
+    def _nearby(self, ranker: Ranker, draft: Draft, at: Residuals) -> list[Move]:
+        moves: list[Move] = []
+        for term, coefficient in draft.coefficients.items():
+            if term[:2] == (at.branch, at.label) and not self._drafts.budget.stopped:
+                moves += ranker.given(self._variants.of(term.form, coefficient, at), at)
+        return moves

@@ -1,28 +1,31 @@
 """The forms that lie near a draft's term: with a test more, less or changed, or another step."""
 
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from functools import reduce
-from itertools import permutations
+from itertools import permutations, product
 from math import log
 from typing import Any
 
 import numpy as np
 
 from mdl.data.schema import Schema
-from mdl.language.chains import operands
+from mdl.language.chains import VOTE_OPS, operands
 from mdl.language.program import Program, column_of
 from mdl.search import estimates
 from mdl.search.formula import has_built_in
 from mdl.search.jit import Floats
 from mdl.search.layout import unpack
 from mdl.search.scores.catalogue import Binner, Catalogue
+from mdl.search.scores.costs import POINTS_IF
 from mdl.search.scores.drafts import Drafts
-from mdl.search.scores.forms import POINTS_IF, SLOPES, Form, Term, on_column
 from mdl.search.scores.likelihood import RIDGE
 from mdl.search.scores.moves import Residuals
+from mdl.search.scores.negation import opposite
+from mdl.search.scores.terms import Form, Term, on_column
+from mdl.search.scores.trends import opened
 
 _MOST_OPERANDS = 6
-_OPPOSITES = {"above": "at_most", "at_most": "above", "equals": "differs", "differs": "equals"}
 
 
 class Variants:
@@ -36,8 +39,9 @@ class Variants:
         self._has_sets = has_built_in(grammar, "one_of", "equals")
 
     def of(self, form: Form, coefficient: float, at: Residuals) -> Iterator[Form]:
-        if form.op in SLOPES or form.op == "per_doubling":
-            steps: list[Any] = sorted(self._drafts.forms.steps(form))
+        trends = self._drafts.forms.trends
+        if line := opened(form):
+            steps = sorted(trends.steps(line.columns[0]))
             if form.is_open:
                 # Whole steps show only where they are large beside what the rows can tell apart.
                 per_unit = abs(coefficient) / self._drafts.forms.feature(form).scale
@@ -49,8 +53,8 @@ class Variants:
                 ]
             else:
                 steps = [step for step in steps if form.args[1] / 3 < step < 3 * form.args[1]]
-                steps += [None] * (form.op in SLOPES)
-            yield from map(form.with_step, steps)
+                yield line
+            yield from (trends.fixed(line, step) for step in steps)
         elif form.op == POINTS_IF:
             yield from (
                 Form(POINTS_IF, (c,)) for c in self._conditions(form.args[0], coefficient, at)
@@ -68,6 +72,10 @@ class Variants:
         values = np.column_stack([without, curvature, slope])
         if condition.op in ("above", "at_most"):
             yield from self._moved_cut(condition, "and_", [], values, at)
+        if condition.op in VOTE_OPS:
+            count, tally = int(str(condition.args[0])), condition.args[1]
+            for op, other in product(VOTE_OPS, range(max(count - 1, 1), count + 2)):
+                yield Program(op, (Decimal(other), tally))
         for op in self._joins:
             parts = operands(condition, op)
             if len(parts) >= _MOST_OPERANDS:
@@ -142,21 +150,11 @@ def _split_gains(inside: Floats, totals: Floats) -> Floats:
     return np.asarray(sum(np.square(s[:, 0]) / (abs(s[:, 1]) + 3 * RIDGE) for s in sides) / 2)
 
 
-def opposite(test: Program, schema: Schema) -> Program | None:
-    """The plain test that holds on the other rows, missing cells aside."""
-    if test.op not in _OPPOSITES or (name := column_of(test.args[0])) is None:
-        return None
-    others = [value for value in schema.column(name).categories if value != test.args[1]]
-    if test.op == "equals" and len(others) == 1:
-        return Program(test.op, (test.args[0], others[0]))
-    return Program(_OPPOSITES[test.op], test.args)
-
-
 def mergers(terms: Sequence[Term], schema: Schema) -> Iterator[tuple[list[Term], Form]]:
     """Terms that one form might replace, though no single move leads there."""
     for label, name in sorted({(term.label, name) for term in terms for name in term.form.columns}):
         own = [term for term in terms if (term.label, term.form.columns) == (label, [name])]
-        if len(own) > 1:
+        if len(own) > 1 and schema.column(name).kind == "number":
             yield own, on_column("per", name, None)
     for wide, narrow in permutations([term for term in terms if term.form.op == POINTS_IF], 2):
         shared, parts = (operands(term.form.args[0], "and_") for term in (wide, narrow))

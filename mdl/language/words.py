@@ -1,0 +1,38 @@
+"""What a word is, in terms that Python and every SQL engine can agree on.
+
+Engines differ in what they call a letter and in which letters they fold, so a pattern spells out
+both: the characters of a word as ranges, and each letter in its two cases.
+"""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+WORD_CHARACTERS = "0-9A-Za-z\u00c0-\u1ffc\u3041-\ud7a3"
+"""Digits and the letters of most scripts, without the blocks of punctuation and symbols."""
+
+words_in = re.compile(f"[{WORD_CHARACTERS}]+").findall
+
+
+def word_pattern(word: str, escape: Callable[[str], str] = re.escape) -> str:
+    """Finds the word in a text that has been given a space at each end."""
+    return f"[^{WORD_CHARACTERS}]{_letters(word, escape)}[^{WORD_CHARACTERS}]"
+
+
+def _letters(word: str, escape: Callable[[str], str]) -> str:
+    def either_case(character: str) -> str:
+        cases = sorted(c for c in {character, character.lower(), character.upper()} if len(c) == 1)
+        return f"[{''.join(cases)}]" if len(cases) > 1 else escape(character)
+
+    return "".join(map(either_case, word))
+
+
+@lru_cache(maxsize=256)
+def _compiled(word: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    return re.compile(_letters(word, re.escape)), re.compile(word_pattern(word))
+
+
+def has_word(text: str, word: str) -> bool:
+    # Most texts lack even the letters, which are much quicker to look for.
+    letters, whole = _compiled(word)
+    return bool(letters.search(text) and whole.search(f" {text} "))
