@@ -155,6 +155,14 @@ def test_logic_that_no_single_column_hints_at_is_found():
     assert mdl.risk(CORPORA / "monks-2.csv", effort=0.5).errors == 0
 
 
+def test_a_long_term_that_splits_the_labels_perfectly_survives_the_rounding():
+    cells = np.random.default_rng(0).integers(2, size=(600, 9))
+    vote = f"exactly 4 of ({', '.join(f'x{at} == 1' for at in range(9))})"
+    start = f'Points for "1"; every 1 point doubles the odds against "0": +0 to start, +1 if {vote}'
+    model = mdl.risk(cells, 1 * (cells.sum(axis=1) == 4), start=start, effort=0.02)
+    assert model.log_loss < 0.05
+
+
 def test_text_dates_and_missing_cells_earn_points():
     random, rows = np.random.default_rng(0), 3000
     days, size = random.integers(700, size=rows), random.integers(100, size=rows).astype(float)

@@ -16,7 +16,7 @@ from mdl.search.scores.terms import Term
 from mdl.search.scores.trends import is_round, opened
 
 DOUBLINGS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20)
-_STEEP = 2
+_STEEP, _STEEP_NATS = 2, 30
 _FORBIDDEN = 1e9
 _POLISHES, _TRIALS = 12, 3
 
@@ -89,9 +89,11 @@ class Rounding:
         ):
             at, (_, mean, scale) = draft.terms.index(term), self._forms.feature(term.form)
             offset, variance = offsets.get(term, 0.0), max(covariance[at, at], 1e-12)
-            # Near a perfect split the curvature is all but flat, yet the term is far from idle.
+            # Near a perfect split the curvature is all but flat, yet the term is far from idle:
+            # it is worth at least its own bits, or the draft would not have it.
             if (size := abs(draft.fit.coefficients[at])) > _STEEP:
-                variance = min(variance, size**2 / 60)
+                worth = max(_STEEP_NATS, 1.2 * log(2) * self._drafts.bits(term))
+                variance = min(variance, size**2 / worth / 2)
             is_alone = self._is_alone(term, points)
             best: tuple[float, int, Decimal | None, float] = inf, 0, None, 0.0
             for step, bits, blur in self._steps(term):
