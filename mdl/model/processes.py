@@ -1,6 +1,8 @@
 """Numbered tasks shared among this process and a few more.
 
-The others are new interpreters, since `multiprocessing` would run a user's script again.
+The others are new interpreters, since `multiprocessing` would run a user's script again. The work
+reaches them through a pipe, and they end when it closes. So however this process ends, it leaves
+neither a worker nor a copy of the table behind.
 """
 
 import os
@@ -9,18 +11,19 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import IO, TypeVar, cast
 
 Done = TypeVar("Done")
 
 _SERVE = """
-import pathlib, pickle, sys
-folder = pathlib.Path(sys.argv[1])
-work = pickle.loads((folder / "work").read_bytes())
-for task in sys.argv[2:]:
-    (folder / task).write_bytes(pickle.dumps(work(int(task))))
+import os, pickle, sys, threading
+results = os.fdopen(os.dup(1), "wb")
+os.dup2(2, 1)
+pickled = pickle.load(sys.stdin.buffer)
+threading.Thread(target=lambda: os.read(0, 1) or os._exit(1), daemon=True).start()
+work = pickle.loads(pickled)
+with results:
+    results.write(pickle.dumps({int(task): work(int(task)) for task in sys.argv[1:]}))
 """
 
 
@@ -29,27 +32,28 @@ def shared_out(
 ) -> list[Done]:
     """The result of each task. One that another process cannot do, for any cause, is done here."""
     with ExitStack() as stack:
-        others: dict[int, tuple[subprocess.Popen[bytes], Path]] = {}
+        others: dict[range, IO[bytes]] = {}
         with suppress(OSError, pickle.PicklingError, AttributeError, TypeError):
-            for first in range(1, processes):
-                if first == 1:
-                    folder = Path(stack.enter_context(TemporaryDirectory()))
-                    (folder / "work").write_bytes(pickle.dumps(there))
-                tasks = range(first, count, processes)
-                process = stack.enter_context(_started(folder, tasks))
+            pickled = pickle.dumps(there) if processes > 1 else b""
+            for tasks in (range(first, count, processes) for first in range(1, processes)):
+                stack.enter_context(suppress(BrokenPipeError))
+                process = stack.enter_context(_started(tasks))
                 stack.callback(process.kill)
-                others |= {task: (process, folder / str(task)) for task in tasks}
-        done = {task: here(task) for task in range(count) if task not in others}
-        for task, (process, result) in others.items():
-            done[task] = here(task) if process.wait() else pickle.loads(result.read_bytes())
-    return [done[task] for task in range(count)]
+                pickle.dump(pickled, pipe := cast(IO[bytes], process.stdin))
+                pipe.flush()
+                others[tasks] = cast(IO[bytes], process.stdout)
+        done = {task: here(task) for task in range(count) if not any(task in t for t in others)}
+        for results in others.values():
+            with suppress(EOFError, pickle.UnpicklingError):
+                done |= pickle.loads(results.read())
+    return [done[task] if task in done else here(task) for task in range(count)]
 
 
-def _started(folder: Path, tasks: range) -> "subprocess.Popen[bytes]":
+def _started(tasks: range) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", _SERVE, folder, *map(str, tasks)],
+        [sys.executable, "-P", "-c", _SERVE, *map(str, tasks)],
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     )

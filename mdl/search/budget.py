@@ -1,7 +1,6 @@
 """When a search must stop, and the threads on which its kernels run meanwhile."""
 
 import os
-import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -16,6 +15,7 @@ from numba.core import event
 from mdl.search.kernel_cache import LOADING
 from mdl.search.outcome import Stopped
 from mdl.search.settings import Settings
+from mdl.signals import interrupts_calling
 
 MILLISECOND = 1_000_000
 """Work is counted, never timed. One unit is one or two nanoseconds on a modest core."""
@@ -57,7 +57,7 @@ class Budget:
         self._seconds = inf
         self._stage_share = 1.0
         self._reported = 0.0
-        self._pool = ThreadPoolExecutor(self.threads)
+        self._pool = ThreadPoolExecutor(self.threads, initializer=self.clock.adopt_thread)
         self._aside: list[Future[Any]] = []
 
     def start(self, deadline: float | None = None) -> None:
@@ -148,10 +148,7 @@ class Budget:
             stack.callback(self.halt.fill, 1)
             for kind in (LOADING, "numba:compile"):
                 stack.enter_context(event.install_listener(kind, self.clock))
-            if threading.current_thread() is threading.main_thread():
-                for number in (signal.SIGINT, signal.SIGTERM):
-                    earlier = signal.signal(number, self._interrupt)
-                    stack.callback(signal.signal, number, earlier or signal.SIG_DFL)
+            stack.enter_context(interrupts_calling(self._interrupt))
             yield
 
     @contextmanager
@@ -162,19 +159,26 @@ class Budget:
         finally:
             self._report = None
 
-    def _interrupt(self, *_: Any) -> None:
+    def _interrupt(self) -> None:
         if self.stopped == "interrupt":
             raise KeyboardInterrupt
         self.stop("interrupt")
 
 
 class Clock(event.Listener):  # type: ignore[misc]
-    """Stands still while a kernel loads or compiles, so a first run searches as long as any."""
+    """Stands still while a kernel loads or compiles, so a first run searches as long as any.
+
+    Numba tells every listener of every thread's compiling, so it heeds only the search's own.
+    """
 
     def __init__(self) -> None:
         self.began = self._origin = time.monotonic()
         self._paused_at = 0.0
         self._pauses = 0
+        self._threads = {threading.current_thread()}
+
+    def adopt_thread(self) -> None:
+        self._threads.add(threading.current_thread())
 
     def seconds(self) -> float:
         return (self._paused_at if self._pauses else time.monotonic()) - self._origin
@@ -183,11 +187,15 @@ class Clock(event.Listener):  # type: ignore[misc]
         self._origin = time.monotonic()
 
     def on_start(self, _: Any = None) -> None:
+        if threading.current_thread() not in self._threads:
+            return
         if not self._pauses:
             self._paused_at = time.monotonic()
         self._pauses += 1
 
     def on_end(self, _: Any = None) -> None:
+        if threading.current_thread() not in self._threads:
+            return
         if self._pauses == 1:
             self._origin += time.monotonic() - self._paused_at
         self._pauses -= 1

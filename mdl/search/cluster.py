@@ -30,6 +30,7 @@ class Link:
         self.is_up = True
         self._threads: list[str] = []
         self._next_count = -inf
+        self._fetch_seconds = 1.0
         self._ended = threading.Event()
         """Set whenever a task ends."""
 
@@ -79,9 +80,14 @@ class Link:
         while not self._budget.stopped:
             self._ended.clear()
             self._budget.spend(0)
-            with suppress(TimeoutError):  # A result can be lost with its worker.
+            try:
                 if done := [future for future in futures if future.done()]:
-                    return {future: future.result(timeout=POLL_SECONDS) for future in done}
+                    return {future: future.result(timeout=self._fetch_seconds) for future in done}
+            except TimeoutError:
+                # A result can be lost with its worker, or be slow to travel.
+                self._fetch_seconds *= 2
+                if self._fetch_seconds > 2 * _PATIENCE_SECONDS:
+                    raise OSError("results take too long to arrive") from None
             self._ended.wait(POLL_SECONDS)
             if self.threads():
                 last_seen = self._budget.seconds

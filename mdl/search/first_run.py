@@ -76,7 +76,7 @@ def _lacks_annealers() -> bool:
 def _start_helper() -> subprocess.Popen[bytes]:
     """In a session of its own, since Ctrl-C would waste the kernel that the search waits for."""
     command, quiet = [sys.executable, "-P", "-m", "mdl.search.rehearsals"], subprocess.DEVNULL
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     return subprocess.Popen(
         command, env=environment, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
     )

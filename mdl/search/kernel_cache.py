@@ -12,7 +12,6 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import llvmlite
@@ -106,7 +105,9 @@ def _folders() -> list[Path]:
 def _is_writable(folder: Path) -> bool:
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
+        # On Windows, `tempfile` takes a refusal for a clash of names, and tries billions more.
+        (probe := folder / f"{uuid.uuid4().hex}.draft").touch()
+        probe.unlink()
         return True
     return False
 

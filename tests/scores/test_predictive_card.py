@@ -137,7 +137,7 @@ def test_counts_give_the_card_of_the_rows_that_they_stand_for():
     counts = np.random.default_rng(0).integers(1, 4, 150)
     rows = np.repeat(np.arange(150), counts)
     grouped = mdl.risk(X.assign(n=counts), y, count="n", **QUICK)
-    plain = mdl.risk(X.iloc[rows], y[rows], **QUICK)
+    plain = mdl.risk(X.iloc[rows], y[rows], independent=True, **QUICK)
     assert (grouped.program, grouped.p_value) == (plain.program, plain.p_value)
 
 
@@ -202,7 +202,8 @@ def test_labels_that_one_column_gives_are_all_learned(labels):
 
 def test_a_search_among_a_thousand_labels_obeys_a_signal_at_once():
     script = (
-        "import mdl, numpy as np\n"
+        "import mdl, numpy as np, signal\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "key = np.arange(1000).repeat(5)\n"
         "def tell(progress): print(flush=True)\n"
         "print(mdl.risk({'key': key}, key, time_limit=500, progress=tell).stopped)\n"
