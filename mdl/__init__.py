@@ -36,7 +36,8 @@ __all__ = [
 
 if TYPE_CHECKING:
     from mdl import bounds, errors, export, srm
-    from mdl.coding.kraft import is_prefix_free, kraft_sum
+    from mdl.bounds import kraft_sum
+    from mdl.coding.kraft import is_prefix_free
     from mdl.data.schema import Column, Schema
     from mdl.data.sources import read_table
     from mdl.data.table import Table
@@ -54,7 +55,8 @@ if TYPE_CHECKING:
 else:
     # Each name is imported on first use, so that `import mdl` and `mdl --help` are quick.
     _NAMES_IN = {
-        "coding.kraft": ("is_prefix_free", "kraft_sum"),
+        "bounds": ("kraft_sum",),
+        "coding.kraft": ("is_prefix_free",),
         "data.schema": ("Column", "Schema"),
         "data.sources": ("read_table",),
         "data.table": ("Table",),

@@ -64,6 +64,8 @@ class _ProgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
         count: str | None = None,
         weight: Any = None,
+        group: Any = None,
+        independent: bool = False,
         start: ProgramSource | None = None,
         keep: Sequence[str] = (),
         refit: bool | Literal["start"] = False,
@@ -90,14 +92,19 @@ class _ProgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.class_weight = class_weight
         self.count = count
         self.weight = weight
+        self.group = group
+        self.independent = independent
         self.start = start
         self.keep = keep
         self.refit = refit
         self.scale = scale
         self.cluster = cluster
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Whole sample weights fit like copies, and others are relative. No bound counts them."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Whole sample weights fit like copies, and others are relative. No bound counts them.
+
+        `groups` has for each row the subject that it comes from.
+        """
         X = _table(X)
         validate_data(self, X, y, skip_check_array=True)
         labels = column_or_1d(y, warn=True)
@@ -111,7 +118,15 @@ class _ProgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             options["weight"] = SampleWeight(weights := weight_array(sample_weight, len(labels)))
             present = np.unique(labels[weights != 0]) if weights.any() else classes
         options["class_weight"] = self._weights(present)
-        self.model_ = self._search(X, y if is_series else labels, **options)
+        if groups is not None:
+            if self.group is not None:
+                raise MdlError("give either group or groups, not both")
+            options["group"] = groups
+        model = self._search(X, y if is_series else labels, **options)
+        # A loop over many fits must end, and not go on with one that was cut short.
+        if model.stopped == "interrupt":
+            raise KeyboardInterrupt
+        self.model_ = model
         self._names = _columns(X)[0]
         unseen = [label for label in self.model_.labels if label not in classes.tolist()]
         self.classes_ = np.union1d(classes, unseen) if unseen else classes

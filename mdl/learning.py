@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from time import monotonic
 from typing import Any, Literal
@@ -19,13 +20,14 @@ from mdl.errors import MdlError, NoConsistentProgram, UnsavedModel
 from mdl.language.grammar import Grammar
 from mdl.language.primitives_file import Primitives
 from mdl.language.tokens import spell
-from mdl.model.asked import directions_of, positive_label, with_card_options
+from mdl.model.asked import directions_of, names_in, positive_label, with_card_options
 from mdl.model.audit import Auditor
 from mdl.model.conversion import as_score
 from mdl.model.files.atomic import check_writable
 from mdl.model.files.autosave import Autosave
 from mdl.model.folds import with_folds
-from mdl.model.holdout import read_apart, start_cautions, with_test
+from mdl.model.holdout import are_new, read_apart, start_cautions, with_test
+from mdl.model.identifiers import group_notices, without_identifiers
 from mdl.model.model import Model
 from mdl.model.scoring import score
 from mdl.model.sources import Given, ProgramSource, resolve
@@ -34,7 +36,7 @@ from mdl.model.text.summary import WHY_STOPPED, within_caps
 from mdl.model.widening import respelled, widen
 from mdl.search.outcome import Outcome, Progress
 from mdl.search.settings import Settings
-from mdl.search.weights import check_total, whole_weights
+from mdl.search.weights import rounded, true_class_weights
 
 _AUDIT_SECONDS_PER_ROW = 1e-6
 
@@ -66,6 +68,8 @@ def learn(
     class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
     count: str | None = None,
     weight: Any = None,
+    group: Any = None,
+    independent: bool = False,
     start: ProgramSource | None = None,
     keep: Sequence[str] = (),
     refit: bool | Literal["start"] = False,
@@ -79,9 +83,10 @@ def learn(
     """The program that best trades its errors on the rows against its length.
 
     X is an array, a list, a data frame, a `Table` or a file's path. The labels are `y`, or the
-    column `target`. The keywords are the options of `mdl learn`. `weight` is a column's name or an
-    array. `test` is a share, other rows in the form of X, or a pair of X and y. `progress` is
-    called with a `Progress` a few times a second, and at its end. Notices go to the logger "mdl".
+    column `target`. The keywords are the options of `mdl learn`. `weight` and `group` are each a
+    column's name or an array. `test` is a share, other rows in the form of X, or a pair of X and y.
+    `progress` is called with a `Progress` a few times a second, and at its end. Notices go to the
+    logger "mdl".
     """
     given = resolve(start, grammar, primitives)
     settings = Settings(
@@ -104,12 +109,18 @@ def learn(
         inputs = [X, test, schema, grammar, primitives, None if given.model else start]
         check_writable(output, inputs)
     reading = given.schema_for(X, target, schema)
-    amounts = Amounts(count, weight).or_else(
-        given.model.count_column if given.model else None, None
-    )
+    amounts = Amounts(count, weight, group, independent)
+    if given.model:
+        amounts = amounts.or_else(given.model.count_column, None, given.model.named_group_column)
     table, held_out = read_apart(
         X, y, test, target, ignore, reading, amounts, encoding=encoding, sheet=sheet
     )
+    if not independent:
+        table = without_identifiers(
+            table,
+            [*names_in(keep, increasing, decreasing), *(given.tree.columns if given.tree else ())],
+        )
+    notify(*group_notices(table))
     if folds is not None:
         check_folds(folds, table)
     notify(*start_cautions(given, table, held_out is not None, folds is not None))
@@ -122,7 +133,9 @@ def learn(
     model = _fit(table, given, settings, class_weight, output, progress)
     notify(*cautions(model, table))
     if held_out is not None:
-        model = with_test(model, held_out)
+        model = with_test(
+            model, held_out, isinstance(test, Real) or independent or are_new(held_out, table)
+        )
     if folds is not None:
         if output is not None:
             # The folds may take long. A failure to save is reported after them.
@@ -194,11 +207,11 @@ def _fit(
             start = as_score(start, table, given.grammar, settings.positive)
         table = replace(table, schema=widen(table.schema, start, given.grammar))
         settings = replace(settings, start=start)
-    if class_weight is not None:
-        settings = replace(settings, class_weight=whole_weights(class_weight, table))
-    check_total(table, settings.class_weight)
+    class_weights = None if class_weight is None else true_class_weights(class_weight, table)
+    searched = rounded(table, class_weights)
+    settings = replace(settings, class_weight=searched.class_weights)
     code = Code(given.grammar, table.schema)
-    auditor = Auditor(table, code, settings, rows_hash)
+    auditor = Auditor(table, code, settings, rows_hash, class_weights, searched)
     autosave = None if output is None else Autosave(auditor, settings.objective, output)
 
     def watch(outcome: Outcome) -> None:
@@ -211,7 +224,7 @@ def _fit(
     is_weighted = settings.class_weight or table.weights is not None
     audit = table.rows.count * _AUDIT_SECONDS_PER_ROW * (2 if is_weighted else 1)
     deadline = None if settings.time_limit is None else began + settings.time_limit - audit
-    outcome = run.search(table, code, settings, watch, deadline)
+    outcome = run.search(searched.table, code, settings, watch, deadline)
     watch(outcome)
     if settings.objective not in outcome.picks:
         raise _none_without_errors(outcome, settings)

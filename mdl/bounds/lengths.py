@@ -2,8 +2,12 @@
 
 import math
 import zlib
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal, InvalidOperation
+from fractions import Fraction
+from numbers import Integral
+from typing import Any
 
 from mdl.bounds.checks import at_least
 from mdl.errors import MdlError
@@ -21,12 +25,17 @@ def gamma_bits(n: int) -> int:
     return 2 * int(n).bit_length() - 1
 
 
-def kraft_sum(lengths: Iterable[float]) -> float:
-    """The total weight of the lengths. A prefix-free code keeps it at or below 1."""
-    listed = list(lengths)
-    for length in listed:
+def kraft_sum(lengths: Iterable[float] | Mapping[Any, int]) -> Fraction | float:
+    """The sum of 2^-length, over some lengths or a map from length to count.
+
+    It is an exact fraction if the lengths are whole. A prefix-free code keeps it at or below 1.
+    """
+    counts = Counter(lengths)
+    for length in counts:
         at_least(0, length=length)
-    return math.fsum(2.0**-length for length in listed)
+    if all(isinstance(length, Integral) for length in counts):
+        return sum((Fraction(n, 1 << int(length)) for length, n in counts.items()), Fraction(0))
+    return math.fsum(n * 2.0**-length for length, n in counts.items())
 
 
 def histogram_bits(cells: int, labels: int) -> float:

@@ -13,6 +13,7 @@ import mdl
 from mdl.cli import codes, kernels, kraft, models, searches, tables
 from mdl.cli.terminal import complain, emit, standard_streams
 from mdl.errors import MdlError
+from mdl.signals import terminations_as_interrupts
 
 _BAD_INPUT = 2
 _INTERNAL_ERROR = 70
@@ -70,7 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit."""
     # Collecting what numba leaves behind would add half a second to the exit.
     atexit.register(gc.freeze)
-    with standard_streams():
+    with standard_streams(), terminations_as_interrupts():
         try:
             app(arguments, prog_name="mdl")
         except MdlError as error:

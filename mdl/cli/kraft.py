@@ -38,8 +38,9 @@ def kraft(
     **keywords: Any,
 ) -> None:
     """Check Kraft's inequality exactly, for our code or for yours."""
+    from mdl.bounds import kraft_sum
     from mdl.coding.census import count_programs, enumerate_programs
-    from mdl.coding.kraft import find_clash, kraft_sum
+    from mdl.coding.kraft import find_clash
 
     if data is not None and codewords is None:
         code = code_for(data, **keywords)
@@ -56,7 +57,7 @@ def kraft(
         compared = max(counts)
     else:
         raise MdlError("give either DATA with its options, or --codewords FILE alone")
-    total, clash = kraft_sum(counts), find_clash(words)
+    total, clash = Fraction(kraft_sum(counts)), find_clash(words)
     prefix_free = clash is None and total <= 1
     if as_json:
         emit_json(

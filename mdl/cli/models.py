@@ -25,6 +25,7 @@ def predict(
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add each label's chance, as p_LABEL.")
     ] = False,
+    unweighted: options.Unweighted = False,
     explain: Annotated[
         bool,
         Option("--explain", help="Add the branch that answered, and each row's reasons."),
@@ -40,7 +41,10 @@ def predict(
 
     model = _open(model_file, primitives, objective, output, data)
     record = model.training.at(_cutoff(cutoff))
-    deliver(predictions_csv(record, model.inputs(data, **keywords), probabilities, explain), output)
+    rows = model.inputs(data, **keywords)
+    deliver(
+        predictions_csv(record, rows, probabilities or unweighted, explain, not unweighted), output
+    )
 
 
 @options.takes(*options.TABLE, *options.AMOUNTS, *options.LANGUAGE, "delta")
@@ -83,6 +87,7 @@ def export(
     probability: Annotated[
         str | None, option("--probability", "LABEL", "For SQL or Python: give this label's chance.")
     ] = None,
+    unweighted: options.Unweighted = False,
     cutoff: options.Cutoff = None,
     objective: options.Pick = None,
     primitives: options.Primitives = None,
@@ -90,7 +95,9 @@ def export(
 ) -> None:
     """Write the program as SQL, as Python or as a diagram."""
     model = _open(model_file, primitives, objective, output)
-    text = mdl.export.export(model, to, dialect, probability=probability, cutoff=_cutoff(cutoff))
+    text = mdl.export.export(
+        model, to, dialect, probability=probability, weighted=not unweighted, cutoff=_cutoff(cutoff)
+    )
     deliver(text, output)
 
 

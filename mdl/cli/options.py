@@ -39,6 +39,9 @@ Holdout = Annotated[
 Cutoff = Annotated[
     str | None, option("--cutoff", "LABEL=P", "With two labels: answer LABEL from chance P upward.")
 ]
+Unweighted = Annotated[
+    bool, Option("--unweighted", help="Give the plain chances, without the shift of the weights.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -91,6 +94,10 @@ _KEYWORDS = {
     ),
     "count": _keyword(str, "--count", "COLUMN", "How many independent rows each row stands for."),
     "weight": _keyword(str, "--weight", "COLUMN", "Each row's relative importance."),
+    "group": _keyword(str, "--group", "COLUMN", "Names the subject that each row comes from."),
+    "independent": Annotated[
+        bool | None, Option("--independent", help="Vouch that the rows lie in no groups.")
+    ],
     "start": _keyword(
         str, "--start", "PROGRAM", "Improve on a program's text, a file of it, or a model."
     ),
@@ -119,7 +126,8 @@ _KEYWORDS = {
 
 FILE = ("encoding", "sheet")
 TABLE = ("target", "ignore", "schema", *FILE)
-AMOUNTS = ("count", "weight")
+GROUPS = ("group", "independent")
+AMOUNTS = ("count", "weight", *GROUPS)
 LANGUAGE = ("grammar", "primitives")
 TRADE_OFF = ("objective", "rate", "keep", "refit", "refit_start", "scale")
 """The options that `shortest` lacks."""

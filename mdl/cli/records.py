@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _SCORE = (
     "program bits code rows errors tests confusion certificate class_certificates delta declared "
     "positive log_loss auc brier saved_bits precision recall weighted_error baseline cutoffs "
-    "count_column weight_column row_weights effective_rows"
+    "count_column weight_column row_weights effective_rows group_column groups"
 )
 _SEARCH = (
     "objective value optimal lower_bound proved_bits stopped class_weights unsearched "

@@ -23,7 +23,7 @@ def schema(data: options.Data, output: options.Output = None, **keywords: Any) -
     deliver(schema_to_toml(mdl.read_table(data, **keywords).schema), output)
 
 
-@options.takes(*options.TABLE, "delta")
+@options.takes(*options.TABLE, *options.GROUPS, "delta")
 def srm(
     data: options.Data,
     family: Annotated[str, option("--family", "NAME", f"{', '.join(_FAMILIES)}.")],
@@ -37,7 +37,7 @@ def srm(
     check_name("family", family, _FAMILIES)
     if plot is not None:
         check_writable(plot, [data, keywords.get("schema")])
-    reading = {name: keywords.pop(name) for name in options.TABLE if name in keywords}
+    reading = {name: keywords.pop(name) for name in [*keywords] if name != "delta"}
     selection = getattr(mdl.srm, family)(mdl.read_table(data, **reading), **keywords)
     if as_json:
         emit_json(selection_record(family, selection))

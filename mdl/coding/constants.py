@@ -10,7 +10,7 @@ from mdl.coding.decimals import ANY_DECIMAL, ANY_DIGIT, Run, Runs
 from mdl.coding.prefix import Choice, Listed, Points, Tiers, Uniform, ValueCode, halving_lengths
 from mdl.coding.steps import ANY_STEP, step_code
 from mdl.coding.thresholds import threshold_code
-from mdl.data.schema import Column, Schema
+from mdl.data.schema import Column, Hidden, Schema
 from mdl.language.program import Label
 
 MAX_TEXT = 200
@@ -70,7 +70,7 @@ def _named_values(left: Column | str) -> Points:
 def _alphabet(left: Column | str, schema: Schema) -> str:
     columns = [left] if isinstance(left, Column) else schema.columns
     texts = (text for column in columns for text in (column.alphabet, *column.categories))
-    return "".join(sorted(set().union(*texts)))
+    return "".join(sorted(set().union(*(text for text in texts if not isinstance(text, Hidden)))))
 
 
 def _bit_length(value: Any) -> int:

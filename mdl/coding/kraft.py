@@ -1,18 +1,11 @@
-"""Kraft's inequality, in exact fractions, for our code and for anyone's."""
+"""Whether some codewords are prefix-free, be they ours or anyone's."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from fractions import Fraction
+from collections.abc import Iterable
 from itertools import pairwise
 
 from bitarray import bitarray
 
 from mdl.errors import InvalidCodeword
-
-
-def kraft_sum(lengths: Iterable[int] | Mapping[int, int]) -> Fraction:
-    """The sum of 2^-length, over a list of lengths or a map from length to count."""
-    return sum((Fraction(n, 1 << length) for length, n in Counter(lengths).items()), Fraction(0))
 
 
 def find_clash(codewords: Iterable[str | bitarray]) -> tuple[str, str] | None:

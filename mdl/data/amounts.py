@@ -1,4 +1,4 @@
-"""The count and the weight that a user gives each row: read, checked and made whole."""
+"""The count, the weight and the group that a user gives each row: read, checked and made whole."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,16 +7,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.data.limits import MAX_ROWS, MAX_TOTAL_WEIGHT
+from mdl.data.limits import EXACT_TOTAL_WEIGHT, MAX_ROWS
 from mdl.data.readings import tidy
 from mdl.data.table import Counts, Floats
 from mdl.errors import DataError, check_type
 
-_LEAST_WEIGHT = 120
-"""Enough to come within half a percent of any ratio."""
-_WEIGHT_DIGITS = 8
-_MEAN_WEIGHTS = (1024, 256, 64, 16)
-_ROOM_FOR_CLASS_WEIGHTS = 256
+_MOST_LEAST_WEIGHT = 120
+_FINEST = 2.0**32
+"""The mean weight, in whole units, where no small numbers have the right ratios."""
 
 
 class SampleWeight(NamedTuple):
@@ -27,39 +25,48 @@ class SampleWeight(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Amounts:
-    """Where the rows' counts and weights are to be found."""
+    """Where the rows' counts, weights and groups are to be found."""
 
     count: str | None = None
     weight: Any = None
     """A column's name, an array or a `SampleWeight`."""
-    usual: tuple[str | None, str | None] = (None, None)
-    """The columns of a model, which stand in for those two where a table has them."""
+    group: Any = None
+    """A column's name or an array."""
+    independent: bool = False
+    """The user's word that there are no groups, whatever the table shows."""
+    usual: tuple[str | None, ...] = (None, None, None)
+    """The columns of a model, which stand in for the first three where a table has them."""
 
     def __post_init__(self) -> None:
         check_type("count", self.count, str | None, "a column's name")
+        if self.independent and self.group is not None:
+            raise DataError(
+                "the rows cannot be both independent and in groups; give one of the two"
+            )
 
-    def or_else(self, count: str | None, weight: str | None) -> Self:
-        return replace(self, usual=(count, weight))
+    def or_else(self, count: str | None, weight: str | None, group: str | None) -> Self:
+        return replace(self, usual=(count, weight, None if self.independent else group))
 
     @property
     def is_stated(self) -> bool:
-        return self.count is not None or self.weight is not None
+        return any(each is not None for each in (self.count, self.weight, self.group))
 
     @property
     def columns(self) -> dict[str, str]:
         """By option, the column that it names."""
-        named = {"count": self.count, "weight": self.weight}
+        named = {"count": self.count, "weight": self.weight, "group": self.group}
         return {option: tidy(name) for option, name in named.items() if isinstance(name, str)}
 
     def among(self, header: list[str]) -> tuple["Amounts", list[str]]:
         """With the usual columns that the header has, and a notice of each that it lacks."""
-        found, notices = {"count": self.count, "weight": self.weight}, []
+        found, notices = {"count": self.count, "weight": self.weight, "group": self.group}, []
         for option, name in zip(found, self.usual, strict=True):
             if found[option] is None and name in header:
                 found[option] = name
             elif found[option] is None and name is not None:
-                notices.append(f"There is no column {name!r}, so each row has the {option} 1.")
-        return Amounts(**found), notices
+                given = "no group is named" if option == "group" else f"each row has the {option} 1"
+                notices.append(f"There is no column {name!r}, so {given}.")
+        return Amounts(**found, independent=self.independent), notices
 
 
 PLAIN = Amounts()
@@ -140,27 +147,16 @@ def _checked(option: str, values: Floats, numbers: Counts) -> Floats:
 
 
 def _whole_weights(weights: Floats, counts: Counts | None) -> Counts:
-    """Small whole numbers in nearly the same ratios, whatever the scale."""
+    """Small whole numbers if some have exactly these ratios, and else very large ones."""
     shares = weights / weights.max()
-    mean, rows = np.average(shares, weights=counts), len(shares) if counts is None else counts.sum()
-    least = shares.min() / _least_weight(np.unique(shares))
-    for most in _MEAN_WEIGHTS:
-        units = shares / max(least, mean / most)
-        # The first rounding keeps the error of floats from deciding a tie in the second.
-        whole: Counts = np.maximum(units.round(6).round(), 1).astype(np.int64)
-        whole //= np.gcd.reduce(whole)
-        # Each binary digit of a weight may cost the search a row.
-        step = np.exp2(np.maximum(np.frexp(whole)[1] - _WEIGHT_DIGITS, 0))
-        whole = (np.round(whole / step) * step).astype(np.int64)
-        if rows * np.average(whole, weights=counts) * _ROOM_FOR_CLASS_WEIGHTS <= MAX_TOTAL_WEIGHT:
-            break
-    return whole
-
-
-def _least_weight(distinct: Floats) -> int:
-    """What to call the first, so that the others are whole if a small number makes them so."""
-    if distinct[-1] < 2**_WEIGHT_DIGITS * distinct[0] and len(distinct) < 2**_WEIGHT_DIGITS:
-        for least in range(1, _LEAST_WEIGHT):
-            if not ((distinct / distinct[0] * least).round(6) % 1).any():
-                return least
-    return _LEAST_WEIGHT
+    total = shares.sum() if counts is None else shares @ counts
+    rows, distinct = len(shares) if counts is None else counts.sum(), np.unique(shares)
+    for least in range(1, _MOST_LEAST_WEIGHT if len(distinct) < 1000 else 2):
+        units = distinct * (least / max(distinct[0], 1 / EXACT_TOTAL_WEIGHT))
+        if total * units[-1] <= EXACT_TOTAL_WEIGHT and np.allclose(units, units.round(), 1e-13, 0):
+            return np.array((shares * units[-1]).round(), dtype=np.int64)
+    # A power of two keeps the order of a sum, and the scale of the weights, from changing this.
+    scale = 2.0 ** np.floor(
+        np.log2(min(EXACT_TOTAL_WEIGHT / total, _FINEST / (total / rows))) + 1e-9
+    )
+    return np.array((shares * scale).round(3).round().clip(1), dtype=np.int64)

@@ -20,6 +20,7 @@ from mdl.data.columns import (
     offered_columns,
 )
 from mdl.data.describe import at_precision, describe, outside
+from mdl.data.grouping import groups_of
 from mdl.data.infer import Parsed, candidates, is_unambiguous, parse, settle
 from mdl.data.labels import under_listed
 from mdl.data.limits import EXACT_FLOAT32_LIMIT, MAX_LABELS
@@ -35,6 +36,7 @@ from mdl.data.raw import RawColumn, Sheet
 from mdl.data.readings import tidy
 from mdl.data.schema import PartialSchema, Schema
 from mdl.data.schema_file import with_details
+from mdl.data.storage_types import with_storage
 from mdl.data.table import Counts, Floats, Rows, Table, Words, recoded
 from mdl.errors import DataError
 
@@ -89,7 +91,11 @@ def assemble_table(
         schema, parsed = _complete(given, target, labels, raws, sheet.semicolons, counts)
         notices += by_remark((target, remark) for remark in label_remarks(labels.values))
     else:
-        schema, parsed = given, _parse_by(given, raws)
+        parsed = _parse_by(given, raws)
+        schema = given if only is not None else _with_hidden_described(given, parsed)
+    if only is None:
+        columns = (with_storage(column, raws[column.name]) for column in schema.columns)
+        schema = replace(schema, columns=tuple(columns))
     if not schema.declared:
         # The certificate charges for the width of the header, so all its names must count.
         taken = {target, *input_names(schema, None)}
@@ -107,7 +113,7 @@ def assemble_table(
         )
     values = own_labels.label_values() if sheet.in_memory else {}
     plain = (n for n, raw in raws.items() if is_unambiguous(raw, parsed[n].kind, parsed[n].reading))
-    return replace(
+    table = replace(
         Table(schema, rows, labels, numbers, tuple(notices), values, frozenset(plain)),
         counts=counts,
         weights=weights,
@@ -115,21 +121,34 @@ def assemble_table(
         count_column=amounts.columns.get("count"),
         weight_column=amounts.columns.get("weight"),
     )
+    return replace(table, groups=groups_of(table, sheet, header, amounts, len(own_labels)))
+
+
+def _with_hidden_described(schema: Schema, parsed: Mapping[str, Parsed]) -> Schema:
+    """A model's file hides what its programs do not need, which these rows then supply."""
+    columns = (
+        replace(describe(c.name, c.kind, c.reading, parsed[c.name].cells), float32=c.float32)
+        if c.is_hidden
+        else c
+        for c in schema.columns
+    )
+    return replace(schema, columns=tuple(columns))
 
 
 def _stating(sheet: Sheet, amounts: Amounts, target: str) -> dict[str, Floats]:
     """By option, the numbers in the column of counts and in that of weights."""
-    if not (names := [*amounts.columns.values()]):
+    if len({*amounts.columns.values(), target}) <= len(amounts.columns):
+        raise DataError("the target, the count, the weight and the group must be different columns")
+    named = {option: name for option, name in amounts.columns.items() if option != "group"}
+    if not (names := [*named.values()]):
         return {}
-    if len({*names, target}) <= len(names):
-        raise DataError("the target, the count and the weight must be different columns")
     raws = load_columns(sheet, header_of(sheet), names)
     entries = {name: {"kind": "number"} for name in names}
     found = each_column(raws, lambda name: candidates(raws[name], entries[name]))
     parsed = dict(zip(raws, settle(raws, found, entries, sheet.semicolons), strict=True))
     rows, remarks = _rows(parsed, 0)
     sheet.notices.extend(remarks)
-    return {option: np.asarray(rows.cells[name]) for option, name in amounts.columns.items()}
+    return {option: np.asarray(rows.cells[name]) for option, name in named.items()}
 
 
 def _complete(

@@ -19,13 +19,13 @@ from mdl.data.readings import (
     WORD_READERS,
     has_time_of_day,
     has_year_last,
-    has_zone,
     is_code,
     is_missing,
     is_truth_word,
     number_text,
     read_number,
     read_truth,
+    zone_of,
 )
 from mdl.data.schema import READINGS_BY_KIND, ColumnKind
 from mdl.data.schema_file import toml_key
@@ -65,9 +65,12 @@ def parse(raw: RawColumn, kind: ColumnKind, reading: str, listed: Collection[str
     if kind not in _QUANTITIES:
         words, read = raw.words, WORD_READERS[kind, reading]
         kept = set(listed if reading == "true-false" else ())
-        cells = recoded(
-            [text if text in kept else read(text) for text in words.values], words.codes
-        )
+        texts = [text if text in kept else read(text) for text in words.values]
+        if reading == "plain" and raw.has_truths:
+            # Sources spell a truth value in different ways, so it takes the listed spelling.
+            spelled = {text.capitalize(): text for text in listed if is_truth_word(text)}
+            texts = [text if text in listed else spelled.get(text or "", text) for text in texts]
+        cells = recoded(texts, words.codes)
         marks = [*filter(is_missing, words.values)] if reading == "true-false" else []
         return Parsed(kind, reading, cells, _marks_remark(marks))
     return _bare(raw, kind, reading) or _parse_quantities(raw, kind, reading)
@@ -95,7 +98,7 @@ def _parse_quantities(raw: RawColumn, kind: ColumnKind, reading: str) -> Parsed:
         remarks.append(f"{some(strays)} is not a {kind} in the {reading} reading, so it is missing")
     if kind == "date" and any(map(has_time_of_day, read)):
         remarks.append("only the day is kept, not the time")
-    if kind == "date" and any(map(has_zone, read)):
+    if kind == "date" and any(map(zone_of, read)):
         remarks.append("the day is that of each cell's own clock, whatever its time zone")
     if truths := [*filter(is_truth_word, read)]:
         remarks.append("true read as 1, and false as 0")

@@ -7,6 +7,8 @@ MAX_ROWS = 10**10
 """That counts or copies may stand for."""
 MAX_TOTAL_WEIGHT = 1 << 35
 """Keeps every cost of the solver within 64 bits."""
+EXACT_TOTAL_WEIGHT = 1 << 52
+"""Keeps every sum of a table's own weights exact in a float."""
 
 SMALLEST_NUMBER, LARGEST_NUMBER = 1e-307, 1e308
 """Zero apart, a program can spell only numbers of a size between these."""

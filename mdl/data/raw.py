@@ -92,6 +92,10 @@ class RawColumn:
         return {text: v.as_py() if isinstance(v, pa.Scalar) else v for text, v in own.items()}
 
     @property
+    def has_truths(self) -> bool:
+        return any(pa.types.is_boolean(part.array.type) for part in self.parts)
+
+    @property
     def is_float32(self) -> bool:
         held = {part.array.type.id for part in self.parts}
         return held - {pa.null().id} == {pa.float32().id}

@@ -128,9 +128,9 @@ def has_time_of_day(cell: str) -> bool:
     return match is not None and match[1].strip("0:.,") != ""
 
 
-def has_zone(cell: str) -> bool:
+def zone_of(cell: str) -> str | None:
     match = _CLOCK.search(cell)
-    return match is not None and match[2] is not None
+    return match[2] if match else None
 
 
 def has_year_last(cell: str) -> bool:

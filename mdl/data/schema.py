@@ -19,6 +19,14 @@ READINGS = sum(map(len, READINGS_BY_KIND.values()))
 """In how many ways a column can be read. Each is a fixed function of one cell."""
 
 
+class Hidden(str):
+    """Holds the place of a value that a model's file leaves out. It equals no cell."""
+
+    @classmethod
+    def at(cls, place: int) -> "Hidden":
+        return cls(f"\0hidden {place}")
+
+
 @dataclass(frozen=True)
 class Column:
     """One input column."""
@@ -42,6 +50,10 @@ class Column:
     """How the text of a cell becomes its value: one of `READINGS_BY_KIND[kind]`."""
     float32: bool = field(default=False, compare=False)
     """Whether the source rounds numbers to 32 bits. Any widening of a cell then means the same."""
+    stored: str = field(default="", compare=False)
+    """How the training rows held the cells, if SQL must know: see `storage_types.py`."""
+    is_hidden: bool = field(default=False, compare=False)
+    """Whether a model's file left out some or all of the values, as no program needs them."""
 
     @property
     def whole(self) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from mdl.data.limits import MAX_COLUMNS, MAX_LABELS
-from mdl.data.schema import READINGS_BY_KIND, Column, PartialSchema, Schema
+from mdl.data.schema import READINGS_BY_KIND, Column, Hidden, PartialSchema, Schema
 from mdl.errors import DataError, suggestion
 
 _DETAILS = {
@@ -93,15 +93,36 @@ def schema_to_dict(schema: Schema) -> dict[str, Any]:
 def _column_to_dict(column: Column) -> dict[str, Any]:
     keys = ("name", "kind", "reading", *_DETAILS[column.kind], *["float32"] * column.float32)
     entry = {key: getattr(column, key) for key in keys}
+    if column.stored:
+        entry["stored"] = column.stored
+    if column.is_hidden:
+        shown = [at for at, text in enumerate(column.categories) if not isinstance(text, Hidden)]
+        entry["hidden"] = {"count": len(column.categories), "shown": shown}
+        entry["hidden"]["alphabet"] = column.alphabet
+        if "categories" in entry:
+            entry["categories"] = [column.categories[at] for at in shown]
     return {key: list(value) if isinstance(value, tuple) else value for key, value in entry.items()}
+
+
+def _stored_column(entry: Any) -> Column:
+    """A model's file says a little more of a column than a person's schema can."""
+    if not isinstance(entry, dict):
+        return _complete_column(entry)
+    column = _complete_column({k: v for k, v in entry.items() if k not in ("stored", "hidden")})
+    column = replace(column, stored=str(entry.get("stored", "")))
+    if not (hidden := entry.get("hidden")):
+        return column
+    shown = dict(zip(hidden["shown"], column.categories, strict=True))
+    categories = tuple(shown.get(at, Hidden.at(at)) for at in range(hidden["count"]))
+    return replace(column, categories=categories, alphabet=hidden["alphabet"], is_hidden=True)
 
 
 def schema_from_dict(content: Any) -> Schema:
     """The inverse of `schema_to_dict`. Anything incomplete or inconsistent is refused."""
     rules = {**_SCHEMA_RULES, "withheld": _SCHEMA_RULES["columns"]}
     _check(content, rules, "the schema", required=list(_SCHEMA_RULES))
-    withheld = tuple(map(_complete_column, content.get("withheld", ())))
-    columns = tuple(_complete_column(entry) for entry in content["columns"])
+    withheld = tuple(map(_stored_column, content.get("withheld", ())))
+    columns = tuple(map(_stored_column, content["columns"]))
     labels, ignored = tuple(sorted(content["labels"])), tuple(content["ignored"])
     if not 1 <= len(labels) <= MAX_LABELS:
         raise DataError(f"the schema must list from 1 to {MAX_LABELS:,} labels")
@@ -223,6 +244,7 @@ def schema_to_toml(schema: Schema) -> str:
     lines = [_PREAMBLE, *(f"{key} = {_toml_value(value)}" for key, value in content.items())]
     for entry in entries:
         lines += ["", f"[columns.{toml_key(entry.pop('name'))}]"]
+        entry.pop("stored", None)
         if entry["reading"] == "plain":
             del entry["reading"]
         if entry["kind"] == "date":

@@ -28,13 +28,17 @@ def read_table(
     schema: Schema | PartialSchema | str | Path | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    group: Any = None,
+    independent: bool = False,
 ) -> Table:
     """Labelled rows with their schema, which is inferred unless one is given.
 
     X is a file's path, "-" for standard input, an array, a list, a mapping of columns or a data
     frame. The labels are `y`, or else the column `target`, which in a file defaults to the last.
+    `group` and `independent` are as for `learn`.
     """
-    return read_columns(X, y, target, ignore, schema, only=None, encoding=encoding, sheet=sheet)
+    amounts = Amounts(group=group, independent=independent)
+    return read_columns(X, y, target, ignore, schema, None, amounts, encoding=encoding, sheet=sheet)
 
 
 def read_columns(
@@ -55,8 +59,10 @@ def read_columns(
         if y is not None or ignore or schema is not None or target not in (None, X.schema.target):
             raise DataError("a Table is read already: leave out y, target, ignore and schema")
         if amounts.is_stated:
-            raise DataError("a Table is read already: for count or weight, pass its source instead")
-        return X
+            raise DataError(
+                "a Table is read already: for a group, count or weight, pass its source instead"
+            )
+        return replace(X, groups=None) if amounts.independent else X
     table = opened(X, y, target, ignore, schema, encoding, sheet, amounts).table(only)
     notify(*table.notices)
     return table

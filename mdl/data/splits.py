@@ -1,6 +1,7 @@
 """Random parts of a table: the same for any order of its rows and columns."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -23,27 +24,34 @@ def split(
 
     `read` reads some of the source's rows anew: on their own, or as an earlier table was read.
     """
-    if _is_vast(whole):
+    if groups := whole.groups:
+        held_out = _whole_groups(whole, _shuffled_groups(whole)[: round(share * groups.count)])
+    elif _is_vast(whole):
         held_out = _dealt(whole, [share, 1 - share])[:, 0]
     else:
         held_out = sums(_shuffled(whole)[: round(share * whole.size)], None, whole.rows.count)
     if not 0 < held_out.sum() < whole.size:
-        rows = f"{whole.size:,} rows"
+        rows = _units(whole)[1]
         raise DataError(f"a test share of {share:g} of {rows} leaves one side without rows")
     rest, part = _sides(whole, held_out)
-    training = read(rest, None)
-    return training, read(part, training)
+    training = replace(read(rest, None), groups=groups and groups.take(rest[0]))
+    return training, replace(read(part, training), groups=groups and groups.take(part[0]))
 
 
 def check_folds(count: Any, table: Table) -> None:
-    if not isinstance(count, Integral) or not 2 <= int(count) <= table.size:
-        rows = f"{table.size:,} rows"
+    most, rows = _units(table)
+    if not isinstance(count, Integral) or not 2 <= int(count) <= most:
         raise DataError(f"folds must be a whole number from 2 up to the {rows}, not {count!r}")
 
 
 def fold_parts(table: Table, count: int, number: int) -> tuple[Table, Table]:
     """The rows outside one of `count` folds, and those in it. Every label is dealt out evenly."""
-    if _is_vast(table):
+    if table.groups:
+        order, labels = _shuffled_groups(table), np.zeros(table.groups.count, dtype=np.int32)
+        np.maximum.at(labels, table.groups.codes, table.labels.codes)
+        order = order[np.argsort(labels[order], kind="stable")]
+        held_out = _whole_groups(table, order[number::count])
+    elif _is_vast(table):
         held_out = _dealt(table, [1 / count] * count)[:, number]
     else:
         order = _shuffled(table)
@@ -51,6 +59,39 @@ def fold_parts(table: Table, count: int, number: int) -> tuple[Table, Table]:
         held_out = sums(order[number::count], None, table.rows.count)
     rest, part = _sides(table, held_out)
     return table.take(*rest), table.take(*part)
+
+
+def independent_rows(table: Table) -> Table:
+    """Of a table with groups, one row of each, drawn without regard to its cells or its weight."""
+    if not (groups := table.groups):
+        return table
+    order = _by_content(table)
+    order = order[np.argsort(groups.codes[order], kind="stable")]
+    ends = np.cumsum(np.ones(len(order), np.int64) if table.counts is None else table.counts[order])
+    sizes = sums(groups.codes, table.counts)
+    # The seed is fixed, as one that depended on the cells would let them choose the row.
+    draws = np.random.PCG64(0).random_raw(len(sizes)) % sizes.astype(np.uint64)
+    places = np.cumsum(sizes) - sizes + draws.astype(np.int64)
+    drawn = table.take(np.sort(order[ends.searchsorted(places, side="right")]))
+    return replace(drawn, counts=None, weights=None, has_copies=False, groups=None)
+
+
+def _units(table: Table) -> tuple[int, str]:
+    """How many things a split deals out, also in words."""
+    count = table.groups.count if table.groups else table.size
+    return count, f"{count:,} {'groups' if table.groups else 'rows'}"
+
+
+def _shuffled_groups(table: Table) -> NDArray[np.intp]:
+    assert table.groups
+    return np.argsort(_seeded(table).random_raw(table.groups.count), kind="stable")
+
+
+def _whole_groups(table: Table, chosen: NDArray[np.intp]) -> Counts:
+    assert table.groups
+    return np.where(
+        np.isin(table.groups.codes, chosen), 1 if table.counts is None else table.counts, 0
+    )
 
 
 def _sides(table: Table, held_out: Counts) -> tuple[Portion, Portion]:

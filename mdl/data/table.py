@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
+from math import fsum
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -88,6 +89,13 @@ def sums(codes: NDArray[Any], amounts: Counts | None, length: int = 0) -> Counts
     return np.bincount(codes, amounts, length).astype(np.int64, copy=False)
 
 
+def exact_sums(codes: NDArray[Any], amounts: Floats, length: int) -> Floats:
+    """Likewise of floats, in a way that the order of the rows cannot change."""
+    order = np.argsort(codes, kind="stable")
+    ends = codes[order].searchsorted(np.arange(1, length))
+    return np.array([fsum(some.tolist()) for some in np.split(amounts[order], ends)])
+
+
 def total(is_chosen: NDArray[np.bool_], amounts: Counts | None) -> int:
     """The sum of the chosen rows' amounts, likewise."""
     return int(np.count_nonzero(is_chosen) if amounts is None else amounts[is_chosen].sum())
@@ -102,6 +110,27 @@ class Rows:
 
     def take(self, rows: NDArray[np.intp]) -> "Rows":
         return Rows({name: cells[rows] for name, cells in self.cells.items()}, len(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Sets of rows that are independent of each other, though the rows within one need not be."""
+
+    codes: Counts
+    """For each row, its group's number. These run from 0, whatever the order of the rows."""
+    column: str | None
+    is_inferred: bool
+    identifiers: Cells | None
+    """For each row, what its group is called. Copies of a whole row have no name."""
+
+    @property
+    def count(self) -> int:
+        return int(self.codes.max()) + 1
+
+    def take(self, rows: NDArray[np.intp]) -> "Groups":
+        codes = np.unique(self.codes[rows], return_inverse=True)[1]
+        identifiers = None if self.identifiers is None else self.identifiers[rows]
+        return replace(self, codes=codes, identifiers=identifiers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,11 +152,12 @@ class Table:
     counts: Counts | None = None
     """How many independent rows each row stands for: at least one."""
     weights: Counts | None = None
-    """The importance of each of those rows: at least one."""
+    """The importance of each of those rows, as a whole number that is true to nine digits."""
     has_copies: bool = False
     """Whether a weight is a number of copies, which fit like rows. If not, it is relative."""
     count_column: str | None = None
     weight_column: str | None = None
+    groups: Groups | None = None
 
     @property
     def size(self) -> int:
@@ -155,7 +185,18 @@ class Table:
             row_numbers=self.row_numbers[rows],
             counts=None if self.counts is None else self.counts[rows] if counts is None else counts,
             weights=None if self.weights is None else self.weights[rows],
+            groups=self.groups and self.groups.take(rows),
         )
+
+    def squared_weights(self) -> Floats:
+        """By label, the sum of the squared weights of what is independent: rows, or groups."""
+        codes, size = self.labels.codes, len(self.labels.values)
+        totals = np.ones(len(codes)) if self.total_weights is None else self.total_weights * 1.0
+        if self.groups is None:
+            each: Any = 1 if self.weights is None or self.has_copies else self.weights
+            return exact_sums(codes, totals * each, size)
+        cells, cell = np.unique(self.groups.codes * size + codes, return_inverse=True)
+        return exact_sums(cells % size, np.square(np.bincount(cell, totals)), size)
 
     def label_indices(self) -> NDArray[np.int64]:
         """Each row's label as its place in the schema's list."""

@@ -42,6 +42,9 @@ class Dialect:
     floor_mod: str
     is_finite: str | None
     """None where an overflow stops the query."""
+    finite_or_null: str
+    normalised: str
+    """A text with its accents composed, where the database can do that."""
     divisor: str
     """Keeps a quotient from being finite if its divisor is zero or has overflowed."""
 
@@ -116,6 +119,8 @@ _SQLITE = Dialect(
     least="min({})",
     floor_mod="mod(mod({0}, {1}) + {1}, {1})",
     is_finite="abs({}) < 9e999",
+    finite_or_null="CASE WHEN abs({0}) < 9e999 THEN {0} END",
+    normalised="{}",
     divisor="NULLIF(NULLIF({}, 9e999), -9e999)",
 )
 _DUCKDB = Dialect(
@@ -139,6 +144,8 @@ _DUCKDB = Dialect(
     least="least({})",
     floor_mod=_SQLITE.floor_mod,
     is_finite="isfinite({})",
+    finite_or_null="CASE WHEN isfinite(CAST({0} AS DOUBLE)) THEN {0} END",
+    normalised="nfc_normalize({})",
     # This turns only infinities into NaN. DuckDB expands NULLIF by copying its operand, which
     # would double the work at every level of a nested quotient.
     divisor="mod({}, CAST('inf' AS DOUBLE))",
@@ -153,6 +160,8 @@ _POSTGRES = replace(
     # Floats have no mod here, and a cast to NUMERIC would keep only 15 digits.
     floor_mod="CAST(mod(mod(CAST({0} AS BIGINT), {1}) + {1}, {1}) AS FLOAT8)",
     is_finite=None,
+    finite_or_null="CASE WHEN abs(CAST({0} AS FLOAT8)) < 'Infinity' THEN {0} END",
+    normalised="normalize({})",
     divisor="NULLIF({}, 0)",
 )
 

@@ -12,7 +12,7 @@ from mdl.export.python import to_python
 from mdl.export.sql import to_sql
 from mdl.export.translation import Wanted
 from mdl.language.program import Program
-from mdl.model.answers import branch_chances, rule_at
+from mdl.model.answers import branch_chances, rule_at, shift_notices
 from mdl.model.model import Model
 
 FORMATS = ("sql", "python", "mermaid")
@@ -24,11 +24,13 @@ def export(
     dialect: str | None = None,
     *,
     probability: object = None,
+    weighted: bool = True,
     cutoff: Mapping[Any, float] | None = None,
 ) -> str:
     """The program as an SQL expression, a Python function or a Mermaid flowchart.
 
-    With `probability`, a label, it gives that label's chance. `cutoff` is as for `Model.predict`.
+    With `probability`, a label, it gives that label's chance. `weighted` is as for
+    `Model.predict_proba`, and `cutoff` as for `Model.predict`.
     """
     check_type("model", model, Model, "a Model, as `learn` or `load` gives")
     check_name("export format", to, FORMATS)
@@ -40,16 +42,21 @@ def export(
         raise MdlError("an export gives either a probability or the answer at a cutoff, not both")
     record, schema, grammar = model.training.at(cutoff), model.schema, model.grammar
     label = None if probability is None else listed_label(probability, schema.labels)
-    tree, wanted = rule_at(record), Wanted(label, record.cutoff)
+    if label is None and not weighted:
+        raise MdlError("only a probability can be unweighted; name the label whose chance you want")
+    shifts = [] if label is None else shift_notices(record, weighted)
+    notify(*shifts)
+    undone = record.weights if record.tree.is_score and not weighted else None
+    tree, wanted = rule_at(record), Wanted(label, record.cutoff, undone, bool(shifts))
     if wanted.probability is not None and None not in tree.branch_labels:
-        chances = branch_chances(record, wanted.probability)
+        chances = branch_chances(record, wanted.probability, weighted)
         tree = tree.with_branches(Program("chance", (Decimal(repr(p)),)) for p in chances)
     match to:
         case "sql":
             dialect = "sqlite" if dialect is None else dialect
             text = to_sql(tree, schema, grammar, dialect, wanted)
             notify(*_types_needed(model, dialect))
-            return text
+            return "/* The weighted chance. */\n" * wanted.is_shifted + text
         case "python":
             return to_python(tree, schema, grammar, wanted)
     return to_mermaid(record)
@@ -62,6 +69,9 @@ def _types_needed(model: Model, dialect: str) -> list[str]:
         "SQLite's .import makes text, which gives wrong answers",
         "date": "the SQL needs cells written as 2024-01-31; others count as missing",
     }
-    columns = map(model.schema.column, dict.fromkeys(model.tree.columns))
-    remarks = ((column.name, types[column.kind]) for column in columns if column.kind in types)
-    return by_remark(remarks) if dialect == "sqlite" else []
+    columns = [*map(model.schema.column, dict.fromkeys(model.tree.columns))]
+    remarks = [(c.name, types[c.kind]) for c in columns if c.kind in types and dialect == "sqlite"]
+    zones = (
+        "the cells have several time zones, which a timestamp loses, so the SQL needs them as text"
+    )
+    return by_remark(remarks + [(c.name, zones) for c in columns if c.stored == "zones"])

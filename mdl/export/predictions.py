@@ -2,17 +2,20 @@
 
 import re
 
+from mdl.data.notices import notify
 from mdl.data.table import Rows
 from mdl.export.spreadsheet import spreadsheet_safe
 from mdl.language.reasons import reasons
 from mdl.language.tokens import spell
-from mdl.model.answers import answers_at, chances_of
+from mdl.model.answers import answers_at, chances_of, shift_notices
 from mdl.model.record import Record
 
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
-def predictions_csv(record: Record, rows: Rows, probabilities: bool, explain: bool) -> str:
+def predictions_csv(
+    record: Record, rows: Rows, probabilities: bool, explain: bool, weighted: bool = True
+) -> str:
     branches, answers = answers_at(record, rows)
     # An empty line would be no row at all.
     columns = {"prediction": answers.map(lambda text: _cell(text) or '""', "", object).tolist()}
@@ -25,7 +28,8 @@ def predictions_csv(record: Record, rows: Rows, probabilities: bool, explain: bo
             for cause, label in zip(why, given, strict=True)
         ]
     if probabilities:
-        chances = chances_of(record, rows).T
+        notify(*shift_notices(record, weighted))
+        chances = chances_of(record, rows, weighted).T
         for label, column in zip(record.schema.labels, chances, strict=True):
             columns[f"p_{label}"] = [*map(repr, column.tolist())]
     lines = map(",".join, zip(*columns.values(), strict=True))

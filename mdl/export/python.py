@@ -40,7 +40,8 @@ def to_python(
     translator = _Translator(schema)
     lines = translator.score(program, wanted) if program.is_score else translator.rule(program)
     body = "\n".join(lines)
-    docstring = _DOCSTRING.format("label" if wanted.probability is None else "chance")
+    chance = "weighted chance" if wanted.is_shifted else "chance"
+    docstring = _DOCSTRING.format("label" if wanted.probability is None else chance)
     source = docstring + "\n" + "\n\n".join([*definitions(translator.helpers), body])
     return "def predict(row):\n" + textwrap.indent(source, _INDENT)
 
@@ -68,6 +69,9 @@ class _Translator:
         if wanted.probability is not None:
             yield "most = max(points.values())"
             yield f"odds = {{k: 2 ** ((n - most) / {heading.doubling}) for k, n in points.items()}}"
+            if wanted.undone:
+                yield f"weights = {dict(wanted.undone)!r}"
+                yield "odds = {k: n / weights[k] for k, n in odds.items()}"
             yield f"return odds[{wanted.probability!r}] / sum(odds.values())"
         elif cutoff := wanted.cutoff:
             yield f"lead = points[{cutoff.label!r}] - points[{cutoff.other!r}]"

@@ -6,6 +6,7 @@ and OR keep that so; only NOT has to tell NULL from false.
 
 import glob
 import math
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
@@ -17,6 +18,7 @@ from mdl.data.limits import EXACT_WHOLE_LIMIT
 from mdl.data.schema import Column, Schema
 from mdl.errors import ProgramError
 from mdl.export.dialects import Dialect
+from mdl.export.sql_cells import cell_sql, may_be_typed
 from mdl.export.translation import ARITHMETIC, ORDERINGS, cascade
 from mdl.language.chains import operands, voters_of
 from mdl.language.program import Argument, Program, column_of
@@ -94,6 +96,9 @@ class Translator:
                 return self._compare(args[0], "=", args[0])
             case "equals" | "one_of":
                 return self._one_of(args[0], args[1] if node.op == "one_of" else [args[1]])
+            case "differs" if (column := self._words(args[0])) and _is_typed_category(column):
+                equal, missing = self._one_of(args[0], [args[1]]), self._missing(args[0])
+                return Sql(f"NOT ({missing.text}) AND NOT ({equal.text})", Binding.AND)
             case "differs" if column := self._words(args[0]):
                 unlike = {args[1], ""} if column.kind == "category" else {args[1]}
                 listed = [self.dialect.text(text) for text in sorted(unlike, reverse=True)]
@@ -101,9 +106,12 @@ class Translator:
             case "differs":
                 return self._compare(args[0], "<>", args[1])
             case "equal" if (left := self._words(args[0])) and (right := self._words(args[1])):
+                one, other = (
+                    f"CAST({self._word(c)} AS TEXT)" if _is_typed_category(c) else self._word(c)
+                    for c in (left, right)
+                )
                 is_text = left.kind == right.kind == "text"
-                present = self._word(left) if is_text else f"NULLIF({self._word(left)}, '')"
-                return _test(f"{present} = {self._word(right)}")
+                return _test(f"{one} = {other}" if is_text else f"NULLIF({one}, '') = {other}")
             case "equal":
                 return self._compare(args[0], "=", args[1])
             case "has_word":
@@ -121,7 +129,8 @@ class Translator:
             return _test(f"{name} IS NULL")
         if column.kind == "text":
             return Sql(self.dialect.false)
-        return Sql(f"{name} IS NULL OR {self._word(column)} = ''", Binding.OR)
+        word = f"CAST({name} AS TEXT)" if _is_typed_category(column) else self._word(column)
+        return Sql(f"{name} IS NULL OR {word} = ''", Binding.OR)
 
     def _one_of(self, node: Argument, members: Sequence[Any]) -> Sql:
         column = self._words(node)
@@ -132,7 +141,13 @@ class Translator:
         if not texts:
             return Sql(self.dialect.false)
         word = self._name(node) if column.kind == "text" and all(texts) else self._word(column)
-        return _among(word, [self.dialect.text(text) for text in texts])
+        listed = [self.dialect.text(text) for text in texts]
+        if _is_typed_category(column) and self.dialect.name == "sqlite":
+            # SQLite converts a literal only for a column of a declared type.
+            listed += [
+                text for text in texts if re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9])?", text)
+            ]
+        return _among(word, listed)
 
     def _has_word(self, padded: str, word: str) -> Sql:
         if matches := self.dialect.matches:
@@ -227,7 +242,7 @@ class Translator:
 
     def _word(self, column: Column) -> str:
         """As in a file, absent text is empty, and an empty category is missing."""
-        name = self.dialect.identifier(column.name)
+        name = cell_sql(column, self.dialect)
         if column.reading == "true-false":
             return self.dialect.truth_word.format(name)
         return f"COALESCE({name}, '')" if column.kind == "text" else name
@@ -236,7 +251,7 @@ class Translator:
         return self._schema.column(str(column_of(node)))
 
     def _name(self, node: Argument) -> str:
-        return self.dialect.identifier(self._column(node).name)
+        return cell_sql(self._column(node), self.dialect)
 
     def _words(self, node: Argument) -> Column | None:
         """The column, if the node is one of categories or of text."""
@@ -248,6 +263,11 @@ class Translator:
         if column_of(node) is None:
             return isinstance(node, date)
         return self._column(node).kind == "date"
+
+
+def _is_typed_category(column: Column) -> bool:
+    """Such a column cannot be compared with the empty text."""
+    return column.kind == "category" and column.reading == "plain" and may_be_typed(column)
 
 
 def _among(value: str, members: Sequence[str], negated: bool = False) -> Sql:

@@ -1,6 +1,7 @@
 """A score as one SQL expression: sums of points, compared or turned into a chance."""
 
 import math
+from collections.abc import Mapping
 from decimal import Decimal
 
 from mdl.export.sql_parts import Binding, Translator
@@ -20,7 +21,7 @@ def score_sql(score: Program, sql: Translator, labels: tuple[str, ...], wanted: 
     even_points = 0 if wanted.cutoff else score.heading.even_points
     card, text = _Card(score, sql, even_points), sql.dialect.text
     if wanted.probability is not None:
-        return card.chance(wanted.probability, labels)
+        return card.chance(wanted.probability, labels, wanted.undone or {})
     if cutoff := wanted.cutoff:
         test = f"{card.lead(cutoff.label, cutoff.other)} >= {cutoff.least_lead(score.heading)}"
         return f"CASE WHEN {test}\n  THEN {text(cutoff.label)} ELSE {text(cutoff.other)}\nEND"
@@ -49,7 +50,7 @@ class _Card:
         self.named = named_labels(score)
         self.doubling = score.heading.doubling
 
-    def chance(self, label: str, labels: tuple[str, ...]) -> str:
+    def chance(self, label: str, labels: tuple[str, ...], undone: Mapping[str, int]) -> str:
         """One over the sum of every label's odds against this one."""
         dialect, odds = self._sql.dialect, ["1"]
         rivals = [rival for rival in labels if rival != label]
@@ -58,8 +59,10 @@ class _Card:
             doublings = f"{dialect.double.format(self.lead(rival, label))} / {self.doubling}"
             doublings = dialect.greatest.format(f"{doublings}, {-_MOST_DOUBLINGS}")
             doublings = dialect.least.format(f"{doublings}, {_MOST_DOUBLINGS}")
-            alike = f"{len(unnamed)} * " * (rival in unnamed and len(unnamed) > 1)
-            odds.append(f"{alike}power(2, {doublings})")
+            alike = unnamed if rival in unnamed else [rival]
+            factor = sum(undone.get(label, 1) / undone.get(each, 1) for each in alike)
+            times = f"{dialect.number(Decimal(repr(factor)))} * " * (factor != 1)
+            odds.append(f"{times}power(2, {doublings})")
         return f"1 / ({' + '.join(odds)})" if rivals else dialect.double.format(1)
 
     def lead(self, label: str, other: str) -> str:

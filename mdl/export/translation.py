@@ -1,5 +1,6 @@
 """What the translations into SQL and into Python share."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -30,6 +31,10 @@ class Wanted(NamedTuple):
 
     probability: str | None = None
     cutoff: Cutoff | None = None
+    undone: Mapping[str, int] | None = None
+    """Class weights by which a score's odds are to be divided."""
+    is_shifted: bool = False
+    """Whether weights shift the chance, which the export then says."""
 
 
 PREDICTION = Wanted()

@@ -41,10 +41,23 @@ def chances_of(record: Record, rows: Rows, weighted: bool = True) -> Floats:
     return chances
 
 
-def branch_chances(record: Record, label: str) -> list[float]:
+def branch_chances(record: Record, label: str, weighted: bool = True) -> list[float]:
     """The chance of a label in each branch of a rule whose branches are plain labels."""
-    chances = record.chances_at([*enumerate(map(str, record.tree.branch_labels))])
+    chances = record.chances_at([*enumerate(map(str, record.tree.branch_labels))], weighted)
     return [*chances[:, record.schema.labels.index(label)].tolist()]
+
+
+def shift_notices(record: Record, weighted: bool) -> list[str]:
+    """For whoever gets chances that are not the plain ones."""
+    has_row_weights = record.row_weights == "relative"
+    if has_row_weights and record.tree.is_score:
+        return ["These chances are weighted by the rows' weights, which a score cannot undo."]
+    if weighted and (record.weights or has_row_weights):
+        return [
+            "These chances are weighted, and so are not the shares that new rows will have; "
+            "--unweighted (weighted=False in Python) gives the plain ones."
+        ]
+    return []
 
 
 def rule_at(record: Record) -> Program:

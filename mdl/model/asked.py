@@ -50,8 +50,13 @@ def directions_of(
 
 
 def _columns(table: Table, names: Sequence[str] | None) -> list[Column]:
-    listed = [names] if isinstance(names, str) else [] if names is None else names
-    return [table.schema.column(tidy(str(name))) for name in listed]
+    return [*map(table.schema.column, names_in(names))]
+
+
+def names_in(*options: Sequence[str] | None) -> list[str]:
+    """The columns that some options name, each with one name, several or none."""
+    lists = ([names] if isinstance(names, str) else names for names in options if names is not None)
+    return [tidy(str(name)) for names in lists for name in names]
 
 
 def with_card_options(

@@ -1,29 +1,31 @@
 """From a search's outcome to a model, believing no figure that can be counted again."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
-from math import isclose, log
+from math import fsum, inf, isclose, log
 from typing import Any
 
 import numpy as np
 
 from mdl.caching import own_cache
 from mdl.coding.code import Code
-from mdl.data.table import Table, sums, total
+from mdl.data.table import Table, total
 from mdl.language.cards import card_lines
 from mdl.language.directions import obeys
 from mdl.language.evaluate import evaluate, mistakes
 from mdl.language.lines import branch_lines
-from mdl.language.program import Program
+from mdl.language.program import Label, Program
 from mdl.model.answers import branch_chances
 from mdl.model.chances import score_fit
 from mdl.model.measure import Score, measure
 from mdl.model.model import Model
 from mdl.model.result import FrontierPoint, Pick
+from mdl.model.unrounding import unrounded
 from mdl.search.objectives import MILLIBITS
 from mdl.search.outcome import Outcome, Point
 from mdl.search.settings import Settings
-from mdl.search.weights import row_weights
+from mdl.search.weights import Rounded, row_weights
 
 _BITSET_BYTES = 200_000_000
 
@@ -37,20 +39,28 @@ class Auditor:
         code: Code,
         settings: Settings,
         fingerprint: str,
+        class_weights: Mapping[str, int] | None,
+        searched: Rounded,
     ) -> None:
+        """`table` and `class_weights` have the true weights."""
         self._table = table
         self._code = code
         self._settings = settings
         self._fingerprint = fingerprint
+        self._class_weights = class_weights
+        self._searched = searched
+        self._weights = row_weights(table, class_weights)
+        self._recount = own_cache(self._true_loss_and_errors, 4096)
         self._score = own_cache(self._score_printed_text, 64)
         self._text = lru_cache(4096)(code.grammar.format)
         self._bitset = own_cache(self._rows_where, 8 * _BITSET_BYTES // table.rows.count + 1)
-        self._sizes = sums(table.labels.codes, table.total_weights, len(table.labels.values))
 
     def model(self, outcome: Outcome) -> Model:
         settings, labels = self._settings, self._table.labels.values
         weights = {label: (settings.class_weight or {}).get(label, 1) for label in labels}
-        whole = sum(map(int.__mul__, self._sizes.tolist(), weights.values()))
+        whole = round(row_weights(self._searched.table, settings.class_weight).sum())
+        if self._searched.error or whole != round(self._weights.sum()):
+            outcome, whole = self._under_true_weights(outcome, whole), round(self._weights.sum())
         picks = {
             name: Pick(
                 self._checked(point, outcome.errors_of(point)),
@@ -101,10 +111,33 @@ class Auditor:
         )
         return replace(model, unsearched=model.beyond_the_search())
 
+    def _under_true_weights(self, outcome: Outcome, rounded_total: int) -> Outcome:
+        code, total, error = self._code, self._weights.sum(), self._searched.error
+        if not outcome.frontier:
+            return outcome
+        rules = (Program("label", (Label(label),)) for label in code.schema.labels)
+        cap = inf if self._settings.max_bits is None else self._settings.max_bits
+        constants = [Point(n, 0, p) for p in rules if (n := code.bits(p)) is not None and n <= cap]
+        objectives = self._score(outcome.frontier[0].program).objectives(self._settings.rate)
+        return unrounded(
+            outcome,
+            constants,
+            self._recount,
+            objectives,
+            lambda errors: int(max(errors / rounded_total - error, 0) * total),
+        )
+
+    def _true_loss_and_errors(self, program: Program) -> tuple[int, int]:
+        if not program.is_score:
+            errors = round(fsum(self._weights[self._unpacked(self._wrong_rows(program))].tolist()))
+            return errors, errors
+        loss = self._weighted_log_loss(score := self._score(program)) / log(2)
+        return int(score.effective_rows * loss * MILLIBITS + 1e-6), score.wrong_weight
+
     def _checked(self, point: Point, claimed: int) -> Score:
         score = self._score(point.program)
         errors = score.wrong_weight
-        if (score.bits, errors) != (point.bits, claimed):
+        if score.bits != point.bits or not isclose(errors, claimed, rel_tol=1e-13):
             raise AssertionError(
                 f"internal error: the search claims {point.bits} bits and {claimed} errors "
                 f"for a program that has {score.bits} and {errors}: {score.program}"
@@ -135,8 +168,12 @@ class Auditor:
     def _count(self, bitset: int) -> int:
         if (counts := self._table.counts) is None:
             return bitset.bit_count()
-        packed = np.frombuffer(bitset.to_bytes(-(-len(counts) // 8)), np.uint8)
-        return total(np.unpackbits(packed, count=len(counts)).view(bool), counts)
+        return total(self._unpacked(bitset), counts)
+
+    def _unpacked(self, bitset: int) -> Any:
+        rows = self._table.rows.count
+        packed = np.frombuffer(bitset.to_bytes(-(-rows // 8)), np.uint8)
+        return np.unpackbits(packed, count=rows).view(bool)
 
     def _score_printed_text(self, program: Program) -> Score:
         grammar = self._code.grammar
@@ -147,7 +184,7 @@ class Auditor:
             self._code.encode(tree)
         except ValueError as error:
             raise AssertionError(f"internal error: the search gave a faulty {printed}") from error
-        delta, weights = float(self._settings.delta), self._settings.class_weight
+        delta, weights = float(self._settings.delta), self._class_weights
         return measure(tree, self._table, self._code, delta, weights, self._settings.positive)
 
     def _wrong_rows(self, node: Program) -> int:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.data.table import Counts, Floats, Table, sums
+from mdl.data.table import Counts, Floats, Table
 from mdl.language.evaluate import alike_rows, score_points
 from mdl.language.grammar import Grammar
 from mdl.language.points import log2_chances
@@ -94,7 +94,9 @@ def _levels(
 ) -> tuple[Level, ...]:
     ranks = chances if leads is None else leads
     _, firsts, level = np.unique(ranks, return_index=True, return_inverse=True)
-    rows, positives = (np.bincount(level, n).astype(int) for n in (counts.sum(1), counts[:, at]))
+    rows, positives = (
+        np.bincount(level, n).clip(max=2**62).astype(int) for n in (counts.sum(1), counts[:, at])
+    )
     columns = [chances[firsts], rows, positives, *([] if leads is None else [leads[firsts]])]
     levels = map(Level, *(column.tolist() for column in columns))
     return tuple(level for level in levels if level.rows)
@@ -124,7 +126,11 @@ def _auc(ranks: Floats, positives: NDArray[Any], negatives: NDArray[Any]) -> flo
 
 
 def score_fit(
-    score: Program, table: Table, grammar: Grammar, labels: Sequence[str], amounts: Counts | None
+    score: Program,
+    table: Table,
+    grammar: Grammar,
+    labels: Sequence[str],
+    amounts: Counts | Floats | None,
 ) -> Fit:
     """That of a score's own chances, which `labels` share, with each row taken so many times."""
     rows, alike = alike_rows(score, table.rows, grammar)
@@ -138,7 +144,8 @@ def score_fit(
     index = table.labels.indices_in(labels)
     cells = (group[alike] * len(labels) + index)[index >= 0]
     amounts = None if amounts is None else amounts[index >= 0]
-    counts = sums(cells, amounts, len(firsts) * len(labels)).reshape(len(firsts), -1)
+    counts = np.bincount(cells, amounts, len(firsts) * len(labels)).astype(float)
+    counts = counts.reshape(len(firsts), -1)
     log2_chance = log2_chances(points, heading, labels)
     fit = fit_of(log2_chance, counts, int((index < 0).sum()))
     if len(labels) != 2:

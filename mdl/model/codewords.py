@@ -8,12 +8,14 @@ from bitarray import bitarray
 
 from mdl.coding import census
 from mdl.coding.code import Code
-from mdl.data.schema import Schema
-from mdl.errors import check_type
+from mdl.data.schema import Hidden, Schema
+from mdl.errors import ProgramError, check_type
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
+from mdl.language.walk import parts
 
 _cached_code = lru_cache(maxsize=8)(Code)
+_HIDDEN = "a model's file hides the values of {!r}; use the schema of `read_table` on its rows"
 
 
 def _code(grammar: Grammar, schema: Schema) -> Code:
@@ -26,25 +28,43 @@ def encode(
 ) -> bitarray:
     """The codeword of a program, or of its text."""
     grammar = Grammar.load(grammar)
-    return _code(grammar, schema).encode(grammar.tree_of(program))
+    return _code(grammar, schema).encode(_shown(grammar.tree_of(program), schema, grammar))
 
 
 def decode(
     bits: bitarray | str, schema: Schema, grammar: Grammar | str | Path = "classifier"
 ) -> Program:
     """The program whose codeword is exactly `bits`."""
-    return _code(Grammar.load(grammar), schema).decode(bits)
+    grammar = Grammar.load(grammar)
+    return _shown(_code(grammar, schema).decode(bits), schema, grammar)
+
+
+def _shown(program: Program, schema: Schema, grammar: Grammar) -> Program:
+    """Refuses a constant of which a model's file keeps too little to tell its codeword."""
+    for value, terminal, name in parts(program, grammar):
+        if name is not None and (column := schema.column(name)).is_hidden:
+            members = value if isinstance(value, tuple) else [value]
+            is_known = all(m in column.categories and not isinstance(m, Hidden) for m in members)
+            if not is_known and not (terminal == "TEXT" and column.alphabet != "?"):
+                raise ProgramError(_HIDDEN.format(name))
+    return program
+
+
+def _whole(schema: Schema) -> Schema:
+    if hidden := [column.name for column in getattr(schema, "columns", ()) if column.is_hidden]:
+        raise ProgramError(_HIDDEN.format(hidden[0]))
+    return schema
 
 
 def enumerate_programs(
     schema: Schema, max_bits: int, grammar: Grammar | str | Path = "classifier"
 ) -> Iterator[Program]:
     """Every program of up to `max_bits` bits, shortest first."""
-    return census.enumerate_programs(_code(Grammar.load(grammar), schema), max_bits)
+    return census.enumerate_programs(_code(Grammar.load(grammar), _whole(schema)), max_bits)
 
 
 def count_programs(
     schema: Schema, max_bits: int, grammar: Grammar | str | Path = "classifier"
 ) -> dict[int, int]:
     """The number of programs of each length, found without listing them. `kraft_sum` takes it."""
-    return census.count_programs(_code(Grammar.load(grammar), schema), max_bits)
+    return census.count_programs(_code(Grammar.load(grammar), _whole(schema)), max_bits)

@@ -1,14 +1,12 @@
-"""Signs that new rows will not be like the training rows: leaks, dates and drift."""
+"""Signs that new rows will not be like the training rows: leaks and dates."""
 
 from collections.abc import Iterator
 from datetime import date
 
 import numpy as np
 
-from mdl.data.describe import outside
 from mdl.data.notices import by_remark
-from mdl.data.schema import Schema
-from mdl.data.table import Cells, Rows, Table, Words, sums
+from mdl.data.table import Cells, Table, Words, sums
 from mdl.language.tokens import spell
 from mdl.model.record import Record
 
@@ -55,16 +53,3 @@ def date_cuts(record: Record) -> list[str]:
     )
     names = dict.fromkeys(name for node in cuts for name in node.columns)
     return by_remark((name, remark) for name in names)
-
-
-def drift(rows: Rows, schema: Schema, names: list[str], training_rows: int) -> Iterator[str]:
-    """Where many rows lie outside the training rows' values. A small sample misses more."""
-    usual = max(0.1, 10 / max(training_rows, 1))
-    seen = "the declared schema" if schema.declared else "the values seen in training"
-    for name in dict.fromkeys(names):
-        strays = int(outside(schema.column(name), rows.cells[name]).sum())
-        if strays >= _LEAST_ROWS / 2 and strays > min(usual, 0.5) * rows.count:
-            yield (
-                f"Column {name!r}: {strays:,} of {rows.count:,} rows lie outside {seen}, so the "
-                "model's figures may not hold for them."
-            )

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import fsum
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mdl.coding.code import Code
 from mdl.data.amounts import PLAIN, Amounts
 from mdl.data.assemble import Portion
+from mdl.data.groups import shared_copies
 from mdl.data.hashes import fingerprint
 from mdl.data.notices import notify
 from mdl.data.schema import PartialSchema, Schema
 from mdl.data.sources import opened, read_as, read_columns
 from mdl.data.splits import split
-from mdl.data.table import Table
+from mdl.data.table import Cells, Table, Words
 from mdl.errors import DataError, MdlError
 from mdl.language.evaluate import mistakes
 from mdl.model.chances import score_fit
@@ -46,7 +50,12 @@ def read_apart(
     rows, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
     is_alike = all(isinstance(source, str | Path) for source in (X, rows))
     is_alike = is_alike and Path(X).suffix == Path(rows).suffix
-    usual = PLAIN.or_else(training.count_column, training.weight_column)
+    groups = training.groups
+    usual = Amounts(independent=amounts.independent).or_else(
+        training.count_column, training.weight_column, groups.column if groups else None
+    )
+    if groups and not (groups.is_inferred or groups.column):
+        raise MdlError("the test rows need their groups too; name a column, or hold out a share")
     if training.weights is not None and training.weight_column is None:
         notify("The test rows have no weights; to give them some, name a column as the weight.")
     try:
@@ -76,7 +85,10 @@ def _read_share(
     source = opened(X, y, target, ignore, schema, **file)
 
     def read(portion: Portion, like: Table | None) -> Table:
-        return (source._replace(given=like.schema) if like else source).table(portion=portion)
+        # The parts get their groups from the whole.
+        amounts = replace(source.amounts, independent=source.amounts.group is None)
+        part = source._replace(amounts=amounts, given=like.schema if like else source.given)
+        return part.table(portion=portion)
 
     # Reading every row serves only to draw them in a way that their order cannot change.
     training, held_out = split(source.table(), share, read)
@@ -95,24 +107,46 @@ def start_cautions(given: Given, training: Table, has_test: bool, has_folds: boo
         yield "If these rows shaped the starting program, the folds' estimates are too good."
 
 
-def measure_apart(model: Model, pick: Pick, table: Table) -> Score:
+def are_new(test: Table, training: Table) -> bool:
+    """Whether the test rows share neither a group nor a copy with the training rows."""
+    ours, theirs = training.groups, test.groups
+    if ours and theirs and ours.identifiers is not None and theirs.identifiers is not None:
+        shared = len(_texts(ours.identifiers) & _texts(theirs.identifiers))
+        cause = f"{shared:,} of the test rows' groups are among the training rows too"
+    else:
+        shared = shared_copies(test, training)
+        cause = f"{shared:,} of the test rows are copies of training rows"
+    if shared:
+        notify(f"There is no holdout bound, and the test's figures are too good: {cause}.")
+    return not shared
+
+
+def _texts(identifiers: Cells) -> set[str]:
+    if isinstance(identifiers, Words):
+        return {*identifiers.compact().values} - {""}
+    return {str(int(each)) for each in np.unique(identifiers).tolist() if each == each}
+
+
+def measure_apart(model: Model, pick: Pick, table: Table, is_new: bool = True) -> Score:
     """A pick's record on rows that played no part in learning it."""
-    code, weights = Code(model.grammar, model.schema), model.class_weights
+    code, weights = Code(model.grammar, model.schema), model.training.weights
     record = measure(pick.tree, table, code, model.delta, weights, model.positive)
-    return record.apart(pick.score)
+    return record.apart(pick.score, is_new)
 
 
-def with_test(model: Model, table: Table) -> Model:
-    weights = row_weights(table, model.class_weights)
+def with_test(model: Model, table: Table, is_new: bool) -> Model:
+    weights = row_weights(table, model.training.weights)
 
     def tested(point: FrontierPoint) -> FrontierPoint:
         tree, labels = model.grammar.parse(point.program), model.schema.labels
-        wrong = weights @ mistakes(tree, table, model.grammar) / weights.sum()
+        wrong = fsum(weights[mistakes(tree, table, model.grammar)].tolist()) / fsum(
+            weights.tolist()
+        )
         fit = score_fit(tree, table, model.grammar, labels, weights) if tree.is_score else None
         return point._replace(test_error=float(wrong), test_log_loss=fit.log_loss if fit else None)
 
     picks = {
-        name: replace(pick, test=measure_apart(model, pick, table))
+        name: replace(pick, test=measure_apart(model, pick, table, is_new))
         for name, pick in model.picks.items()
     }
     return replace(model, picks=picks, frontier=tuple(map(tested, model.frontier)))

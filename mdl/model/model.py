@@ -16,9 +16,9 @@ from mdl.errors import MdlError, NoConsistentProgram, suggestion
 from mdl.language.primitives_file import Primitives, functions_of
 from mdl.language.reasons import reasons
 from mdl.model.answers import answers_at, chances_of
-from mdl.model.doubts import drift
 from mdl.model.files import storage
 from mdl.model.files.atomic import write_text
+from mdl.model.oddities import oddities
 from mdl.model.result import Result
 from mdl.model.text import summary
 from mdl.model.text.cautions import unsearched_notice
@@ -100,10 +100,10 @@ class Model(Result):
         return summary.as_html(self)
 
     def inputs(self, X: Any, encoding: str | None = None, sheet: str | None = None) -> Rows:
-        """The cells that the program needs, with a notice if many are unlike those it learned."""
+        """The cells that the program needs, with a notice of those unlike those it learned."""
         rows = read_rows(X, self.schema, self.tree.columns, encoding=encoding, sheet=sheet)
         if rows is not X:
-            notify(*drift(rows, self.schema, self.tree.columns, self.rows))
+            notify(*oddities(self.training, rows))
         return rows
 
     def _own_value(self, text: str) -> Any:

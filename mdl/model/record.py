@@ -1,7 +1,7 @@
 """A program's record on a table: its counts, and the figures and bounds that follow."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from math import log
@@ -49,6 +49,26 @@ class Weighing(NamedTuple):
     """By label, the sum of the squared weights. Each copy has the weight 1."""
 
 
+class Counted(NamedTuple):
+    tallies: tuple[Tally, ...]
+    score_fit: Fit | None
+
+
+class Grouping(NamedTuple):
+    """What the bounds need where the rows lie in groups."""
+
+    column: str | None
+    is_inferred: bool
+    groups: int
+    squares: dict[str, float]
+    """By label, the sum of the groups' squared weights."""
+    shares: Counted
+    """With equal weight for each group, shared among its rows."""
+    drawn: Counted
+    """Of one row from each group."""
+    drawn_charge: Charge
+
+
 @dataclass(frozen=True)
 class Record:
     """How one program did on one table. Labels are given as text."""
@@ -87,6 +107,7 @@ class Record:
     weighing: Weighing | None = None
     learned_weighing: Weighing | None = None
     """That of the rows of `learned`."""
+    grouping: Grouping | None = None
 
     def at(self, cutoff: Mapping[Any, float] | None) -> Self:
         """The record of answering a label from some chance upward."""
@@ -96,9 +117,12 @@ class Record:
             raise MdlError(f"a cutoff needs two labels, and some rows have {strangers[0]!r} too")
         return replace(self, cutoff=found) if found else self
 
-    def apart(self, training: "Record") -> Self:
-        """As the record on rows that were held out of the search which gave `training`."""
-        return replace(self.after(training), is_searched=True, holdout_bits=0)
+    def apart(self, training: "Record", are_new: bool = True) -> Self:
+        """As the record on rows that were held out of the search which gave `training`.
+
+        Rows that are copies of its rows, or that share its groups, are not new and give no bound.
+        """
+        return replace(self.after(training), is_searched=True, holdout_bits=0 if are_new else None)
 
     def after(self, training: "Record") -> Self:
         """With the chances that a rule has from `training`."""
@@ -121,7 +145,7 @@ class Record:
     def objectives(self, rate: float | None = None) -> Objectives:
         """The objectives on these rows."""
         totals, weights = self.weighed.label_counts, self.weights or {}
-        squares = self.weighing.squares if self.weighing else totals
+        squares = source.squares if (source := self.grouping or self.weighing) else totals
         found = [effective_rows(totals[k], squares[k], weights.get(k, 1)) for k in sorted(totals)]
         return Objectives([size for size, _ in found], [w for _, w in found], self.delta, rate)
 
@@ -133,13 +157,44 @@ class Record:
     @cached_property
     def _weighed_record(self) -> Self:
         assert self.weighing
+        return self._recounted(Counted(self.weighing.tallies, self.weighing.score_fit))
+
+    def _recounted(self, counted: Counted) -> Self:
+        """With other counts of the same answers and chances."""
         return replace(
             self if self.learned else self.after(self),
-            tallies=self.weighing.tallies,
-            score_fit=self.weighing.score_fit,
+            **counted._asdict(),
             named_positive=self.positive,
             weighing=None,
+            grouping=None,
         )
+
+    @cached_property
+    def _independent(self) -> list[Self]:
+        """The records on independent rows, of whose bounds the weakest holds.
+
+        Groups that were inferred may be coincidences, so then the plain rows are among them.
+        """
+        if not (grouping := self.grouping):
+            return [self]
+        drawn = replace(self._recounted(grouping.drawn), charge=grouping.drawn_charge)
+        return [drawn, *[self] * grouping.is_inferred]
+
+    def _by_shares(self, bits: float, by_rows: float) -> float:
+        """A bound from each group's share of wrong rows."""
+        assert self.grouping
+        shares = self._recounted(self.grouping.shares)
+        bound = bounds.kl_upper(shares.errors / shares.rows, self.grouping.groups, self.delta, bits)
+        return max(bound, by_rows * self.grouping.is_inferred)
+
+    @property
+    def group_column(self) -> str | None:
+        return self.grouping.column if self.grouping else None
+
+    @property
+    def groups(self) -> int | None:
+        """How many groups the rows lie in, if they are not independent."""
+        return self.grouping.groups if self.grouping else None
 
     @property
     def is_weighted(self) -> bool:
@@ -206,7 +261,7 @@ class Record:
         """With two labels, each way to flag the rows with the highest chances of `positive`."""
         if (positive := self.positive) is None:
             return ()
-        (other,), size = {*self.schema.labels} - {positive}, self.label_counts[positive]
+        (other,) = {*self.schema.labels} - {positive}
         cutoff_at = partial(self._cutoff, positive, other=other)
         found = tuple(flagged_by_level(self.fit.levels, self.tree, cutoff_at))
         if self.holdout_bits is None or not can_cut(self.tree, self.schema.labels):
@@ -215,8 +270,19 @@ class Record:
 
         def bounded(row: Flagged) -> Flagged:
             bits = self._holdout_bits(cutoff_at(row.chance))
-            missed = size - round(row.recall * size)
-            return row._replace(least_recall=1 - bounds.binomial_upper(missed, size, delta, bits))
+            most_missed = 0.0
+            for record in self._independent:
+                size, caught = (
+                    record.label_counts[positive],
+                    round(row.recall * self.label_counts[positive]),
+                )
+                if record is not self:
+                    cut = replace(record, cutoff=cutoff_at(row.chance)).confusion
+                    caught = cut.get(positive, Counter())[positive]
+                most_missed = max(
+                    most_missed, bounds.binomial_upper(size - caught, size, delta, bits)
+                )
+            return row._replace(least_recall=1 - most_missed)
 
         return tuple(map(bounded, found))
 
@@ -229,6 +295,8 @@ class Record:
         """
         if not self.tree.is_score or self.is_weighted:
             return None
+        if self.grouping:
+            return self._independent[0].saved_bits
         sizes = [*self.label_counts.values()]
         return arrangement_bits(sizes) - self.bits - self.rows * self.fit.log_loss / log(2)
 
@@ -306,13 +374,21 @@ class Record:
 
     @cached_property
     def certificate(self) -> float:
-        """With probability 1 - delta, a bound on the error rate on new rows."""
-        return bounds.certificate(self.errors, self.rows, self.delta, *self._whole_charge)
+        """With probability 1 - delta, a bound on the error rate on new rows.
+
+        With groups, it is that on a random row of a new group.
+        """
+        records = [self] if self.declared else self._independent
+        bound = max(
+            bounds.certificate(r.errors, r.rows, self.delta, *r._whole_charge) for r in records
+        )
+        is_by_shares = self.grouping and self.declared
+        return self._by_shares(self._whole_charge.fixed_bits, bound) if is_by_shares else bound
 
     @cached_property
     def class_certificates(self) -> dict[str, float]:
         """Bounds on the error rate within each label. With probability 1 - delta all hold."""
-        return self._by_label(*self._whole_charge)
+        return self._weakest(r._by_label(*r._whole_charge) for r in self._independent)
 
     @property
     def holdout_bound(self) -> float | None:
@@ -320,14 +396,21 @@ class Record:
         if self.holdout_bits is None:
             return None
         bits = self._holdout_bits(self.cutoff)
-        return bounds.binomial_upper(self.errors, self.rows, self.delta, bits)
+        bound = bounds.binomial_upper(self.errors, self.rows, self.delta, bits)
+        return self._by_shares(bits, bound) if self.grouping else bound
 
     @property
     def class_holdout_bounds(self) -> dict[str, float] | None:
         """Likewise within each label. With probability 1 - delta all hold."""
         if self.holdout_bits is None:
             return None
-        return self._by_label(self._holdout_bits(self.cutoff), [])
+        bits = self._holdout_bits(self.cutoff)
+        return self._weakest(record._by_label(bits, []) for record in self._independent)
+
+    def _weakest(self, by_label: Iterable[dict[str, float]]) -> dict[str, float]:
+        """Nothing is known of a label that no drawn row has."""
+        found = [*by_label]
+        return {label: max(each.get(label, 1.0) for each in found) for label in self.confusion}
 
     @property
     def _whole_charge(self) -> Charge:

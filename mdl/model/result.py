@@ -78,6 +78,8 @@ class _Figures:
     weight_column: str | None
     row_weights: str | None
     effective_rows: float
+    group_column: str | None
+    groups: int | None
 
     if not TYPE_CHECKING:
 
@@ -133,11 +135,19 @@ class Result(_Figures):
     """For a score, that of the hypothesis that the labels have nothing to do with the inputs."""
     keep: tuple[str, ...] = ()
     refit: bool | Literal["start"] = False
+    is_from_file: bool = False
+    """Whether its schema is one that a file held, and so is saved again as it is."""
 
     @property
     def objectives(self) -> Objectives:
         """The objectives on the training rows."""
         return self.training.objectives(self.rate)
+
+    @property
+    def named_group_column(self) -> str | None:
+        """That which the user named. Groups that were inferred are inferred anew on other rows."""
+        grouping = self.training.grouping
+        return grouping.column if grouping and not grouping.is_inferred else None
 
     @property
     def increasing(self) -> list[str]:

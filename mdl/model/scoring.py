@@ -18,8 +18,10 @@ from mdl.errors import MdlError
 from mdl.language.grammar import Grammar
 from mdl.language.primitives_file import Primitives
 from mdl.model.files.atomic import check_writable
+from mdl.model.identifiers import group_notices
 from mdl.model.measure import Score, measure
 from mdl.model.model import Model
+from mdl.model.record import Tally
 from mdl.model.result import GIVEN, FrontierPoint, Pick
 from mdl.model.sources import ProgramSource, resolve_unchanged
 from mdl.model.widening import respelled, widen
@@ -34,6 +36,8 @@ def score(
     ignore: Sequence[str] = (),
     count: str | None = None,
     weight: Any = None,
+    group: Any = None,
+    independent: bool = False,
     schema: Schema | str | Path | None = None,
     grammar: Grammar | str | Path | None = None,
     primitives: Primitives = None,
@@ -49,8 +53,8 @@ def score(
     A model brings its grammar, schema and delta. The certificate holds for all programs at once,
     so the rows may be the model's own or others. `holdout` vouches that the program was fixed
     without any of them, for a tighter bound. `cutoff` is as for `Model.predict`, and the bounds
-    pay for it. `output` saves a program as a model. `count` and `weight` are as for `learn`, and
-    default to a model's own columns.
+    pay for it. `output` saves a program as a model. `count`, `weight`, `group` and `independent`
+    are as for `learn`, and default to a model's own columns.
     """
     language, tree, model = resolve_unchanged(program, grammar, schema, primitives)
     if tree is None:
@@ -66,16 +70,17 @@ def score(
                 "a model file holds no cutoff; save it without, and give one to each use"
             )
         check_writable(output, [program, X, schema, grammar, primitives])
-    amounts = Amounts(count, weight)
+    amounts = Amounts(count, weight, group, independent)
     if model:
         table = table_for(model, X, y, target, ignore, amounts, encoding=encoding, sheet=sheet)
-        code, weights = Code(language, model.schema), model.class_weights
+        code, weights = Code(language, model.schema), model.training.weights
     else:
         table = read_columns(
             X, y, target, ignore, schema, None, amounts=amounts, encoding=encoding, sheet=sheet
         )
         tree = respelled(tree, table.schema.labels)
         code, weights = Code(language, widen(table.schema, tree, language)), None
+    notify(*group_notices(table))
     record = measure(tree, table, code, delta, weights, model.positive if model else None)
     if output is not None:
         _as_model(record, table).save(output)
@@ -90,13 +95,19 @@ def score(
             "These rows are as many as the model's training and test rows together. "
             "If they are those rows, the holdout bound is false; use the model's own test."
         )
-    elif model and is_learned and {*record.tallies} == {*model.training.tallies}:
+    elif model and is_learned and _are_multiples(record.tallies, model.training.tallies):
         notify(
-            "These rows give the very counts of the model's training rows. "
-            "If they are those rows, the holdout bound is false; use the certificate."
+            "These rows give the very counts of the model's training rows, or a multiple of them, "
+            "so there is no holdout bound; use the certificate."
         )
+        return record
     # Unless a search or a declared schema fixed them, these rows may have chosen the readings.
     return replace(record, holdout_bits=0 if is_learned or record.declared else reading_bits(tree))
+
+
+def _are_multiples(tallies: Sequence[Tally], learned: Sequence[Tally]) -> bool:
+    times = sum(tally.rows for tally in tallies) // sum(tally.rows for tally in learned)
+    return {*tallies} == {tally._replace(rows=times * tally.rows) for tally in learned}
 
 
 def _as_model(record: Score, table: Table) -> Model:
@@ -125,5 +136,5 @@ def table_for(
     **file: str | None,
 ) -> Table:
     """The labels and the columns that the model's program needs, read as the model's were."""
-    amounts = amounts.or_else(model.count_column, model.weight_column)
+    amounts = amounts.or_else(model.count_column, model.weight_column, model.named_group_column)
     return read_as(model.schema, X, y, target, ignore, model.tree.columns, amounts, **file)

@@ -85,7 +85,14 @@ class Layout:
         names = table.schema.labels
         listed = [weights[name] if weights else 1 for name in names]
         relative = None if table.has_copies else table.weights
-        return cls(table.rows, table.label_indices(), names, listed, table.copies, relative)
+        layout = cls(table.rows, table.label_indices(), names, listed, table.copies, relative)
+        if table.groups:
+            # A group's repeats are no evidence, so it counts as one row of their joint weight.
+            squares = dict(zip(table.labels.values, table.squared_weights().tolist(), strict=True))
+            for at, (name, weight) in enumerate(zip(names, listed, strict=True)):
+                own = effective_rows(layout.totals[at] // weight, squares.get(name, 0), weight)
+                layout.sizes[at], layout.label_weights[at] = own
+        return layout
 
     def weigh(self, rows: Bits) -> int:
         return int(np.bitwise_count(rows & self.real) @ self.weight)

@@ -38,7 +38,8 @@ class Objectives:
 
     def value(self, name: str, errors: int, bits: int) -> float:
         """Never falls as errors or bits rise. Infinite for a program that does not compete."""
-        if errors > self.constant_errors:
+        # Sums of the true weights may be too large for a float to hold exactly.
+        if errors > self.constant_errors + self.total // 10**13:
             return inf
         m, share = self.rows, errors / self.total
         match name:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from mdl.language.program import Program
+from mdl.search.objectives import Objectives
 
 Stopped = Literal["proved", "effort", "time", "memory", "interrupt"]
 
@@ -60,6 +61,8 @@ class Outcome:
     """For scores, the number of rows that their loss is a sum over."""
     p_value: float | None = None
     """For scores, that of labels which have nothing to do with the inputs."""
+    objectives: Objectives | None = None
+    """For rules, those that the claims are about."""
 
     def errors_of(self, point: Point) -> int:
         return self.errors.get(point.program, point.loss) if self.errors else point.loss

@@ -14,6 +14,7 @@ from mdl.data.table import Table
 from mdl.language.evaluate import answer, mistakes
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
+from mdl.model.identifiers import one_row_of_each_group
 from mdl.search.outcome import Outcome
 from mdl.search.settings import Settings
 from mdl.srm.classes import Fit
@@ -31,7 +32,7 @@ class Language:
     def read(
         cls, X: Any, y: Any, grammar: Grammar | str | Path, encoding: str | None, sheet: str | None
     ) -> tuple[Self, Table]:
-        table = read_table(X, y, encoding=encoding, sheet=sheet)
+        table = one_row_of_each_group(read_table(X, y, encoding=encoding, sheet=sheet))
         return cls(Code(Grammar.load(grammar), table.schema), table.label_values), table
 
     def labels(self, texts: tuple[str, ...]) -> NDArray[Any]:

@@ -10,6 +10,7 @@ from mdl.data.schema import Column, Schema
 from mdl.data.sources import read_rows
 from mdl.data.table import Cells, Floats, Table, Words
 from mdl.errors import DataError
+from mdl.model.identifiers import one_row_of_each_group
 from mdl.srm.classes import Member
 from mdl.srm.selection import Selection
 
@@ -109,6 +110,7 @@ def _encoded_columns(schema: Schema) -> list[Column]:
 
 
 def _from_table(table: Table, unit_cube: bool) -> Sample:
+    table = one_row_of_each_group(table)
     schema = table.schema
     columns = _encoded_columns(schema)
     if not columns:

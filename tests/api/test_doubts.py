@@ -40,15 +40,42 @@ def test_only_a_cut_on_a_date_is_doubted():
     assert not doubts("asked - billed > 3", **days)
 
 
-def test_predict_tells_of_many_rows_outside_the_training_values(tmp_path, caplog):
-    rule = 'if a > 50 then "True" else "False"'
-    mdl.score(rule, NOISE, IS_BAD, output=tmp_path / "model.json")
-    model = mdl.load(tmp_path / "model.json")
-    model.predict({"a": [500, *NOISE["b"]], "b": [1e9] * 401})
-    model.predict({"a": [500]})
-    assert not caplog.text
-    model.predict({"a": [500] * 100 + [5] * 100})
+@pytest.fixture
+def model(tmp_path):
+    rule = 'if a > 50 then "True" else if home == "rent" and b > 5 then "True" else "False"'
+    homes = {"home": ["rent", "own"] * 200}
+    mdl.score(rule, NOISE | homes, IS_BAD, output=tmp_path / "model.json")
+    return mdl.load(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize(
+    ("cells", "said"),
+    [
+        ({"home": "Rent"}, "Column 'home' has 'Rent' in row 2, unlike the values seen in training"),
+        ({"home": None}, "Column 'home' is blank in row 2"),
+        ({"a": None}, "Column 'a' is blank in row 2"),
+        ({"a": -999}, "Column 'a' has -999 in row 2"),
+        ({"a": 103}, ""),
+        ({"a": 60, "home": "Rent", "b": None}, ""),
+        ({"b": 1, "home": "Rent"}, ""),
+    ],
+    ids=str,
+)
+def test_predict_names_each_odd_cell_that_bears_on_an_answer(model, caplog, cells, said):
+    usual = {"a": 10, "b": 10, "home": "own"}
+    model.predict([usual, usual | cells])
+    assert said in caplog.text if said else not caplog.text
+
+
+def test_predict_tells_of_many_rows_outside_the_training_values(model, caplog):
+    model.predict({"a": [105] * 100 + [5] * 100, "b": [1] * 200, "home": ["own"] * 200})
     assert "Column 'a': 100 of 200 rows lie outside the values seen in training" in caplog.text
+
+
+def test_a_lone_truth_value_is_the_category_of_its_name(tmp_path):
+    model = mdl.learn({"f": ["true", "false", "maybe"] * 20}, list("abb") * 20, effort=0.01)
+    (tmp_path / "row.jsonl").write_text('{"f": true}\n')
+    assert model.predict(tmp_path / "row.jsonl").tolist() == ["a"]
 
 
 @pytest.mark.parametrize("find", [mdl.learn, mdl.risk])

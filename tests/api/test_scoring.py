@@ -177,10 +177,8 @@ def test_only_numerals_lose_their_point(steps, caplog):
     assert "does not list the label 'v0.0'" in caplog.text
 
 
-def test_a_holdout_that_looks_like_the_training_rows_gets_a_notice(steps, caplog):
+def test_a_holdout_with_the_training_rows_counts_gets_no_bound(steps, caplog):
     model = mdl.shortest(*steps, effort=0.02)
-    mdl.score(model, *steps)
-    mdl.score(model, {"x": [0, 39] * 50}, [0, 1] * 50, holdout=True)
-    assert "holdout bound is false" not in caplog.text
-    mdl.score(model, *steps, holdout=True)
-    assert "holdout bound is false" in caplog.text
+    assert mdl.score(model, {"x": [0, 39] * 50}, [0, 1] * 50, holdout=True).holdout_bound
+    assert mdl.score(model, *steps, holdout=True).holdout_bound is None
+    assert "no holdout bound" in caplog.text

@@ -237,3 +237,13 @@ def test_a_last_column_that_is_no_target_points_to_the_option(mdl, command):
 def test_help_does_not_take_every_model_for_a_rule(mdl):
     assert "classifier (learn's default)" in " ".join(mdl("risk", "--help").out.split())
     assert "learn or risk" in " ".join(mdl("predict", "--help").out.split())
+
+
+def test_weighted_chances_are_called_so(mdl):
+    mdl("learn", "steps.csv", "--class-weight", "high=3", "--max-bits", "3", "--output", "m.json")
+    shifted, plain = (
+        mdl("predict", "m.json", "steps.csv", flag) for flag in ("--probabilities", "--unweighted")
+    )
+    chances = [float(run.out.splitlines()[1].split(",")[1]) for run in (shifted, plain)]
+    assert chances == pytest.approx([0.74, 0.5], abs=0.01)
+    assert ("--unweighted" in shifted.err, plain.err) == (True, "")

@@ -12,7 +12,7 @@ CODE = f"{TABLE} --grammar --primitives --json"
 SEARCH = (
     f"{CODE} --delta --max-bits --max-depth --time --effort --memory --threads --class-weight "
     "--max-tests --positive --increasing --decreasing --start --cluster --output --test --folds "
-    "--count --weight"
+    "--count --weight --group --independent"
 )
 TRADE_OFF = "--objective --rate --keep --refit --refit-start --scale"
 USE = "--objective --primitives --output"
@@ -20,19 +20,26 @@ COMMANDS = {
     "learn": ("data", f"{SEARCH} {TRADE_OFF}"),
     "risk": ("data", f"{SEARCH} {TRADE_OFF}"),
     "shortest": ("data", SEARCH),
-    "predict": ("model_file data", f"{USE} --explain --probabilities --cutoff --encoding --sheet"),
+    "predict": (
+        "model_file data",
+        f"{USE} --explain --probabilities --unweighted --cutoff --encoding --sheet",
+    ),
     "score": (
         "program data",
-        f"{CODE} --objective --delta --holdout --output --cutoff --count --weight",
+        f"{CODE} --objective --delta --holdout --output --cutoff --count --weight "
+        "--group --independent",
     ),
-    "export": ("model_file", f"{USE} --to --dialect --probability --cutoff"),
-    "report": ("model_file data", f"{USE} --holdout --cutoff --encoding --sheet --count --weight"),
+    "export": ("model_file", f"{USE} --to --dialect --probability --unweighted --cutoff"),
+    "report": (
+        "model_file data",
+        f"{USE} --holdout --cutoff --encoding --sheet --count --weight --group --independent",
+    ),
     "encode": ("program data", CODE),
     "decode": ("bits data", CODE),
     "enumerate": ("data", f"{CODE} --max-bits"),
     "kraft": ("data", f"{CODE} --max-bits --codewords"),
     "schema": ("data", f"{TABLE} --output"),
-    "srm": ("data", f"{TABLE} --family --delta --plot --json"),
+    "srm": ("data", f"{TABLE} --group --independent --family --delta --plot --json"),
     "compile": ("", ""),
 }
 
@@ -40,7 +47,7 @@ RULE = 'if x > 19 then "high" else "low"'
 SCORE = (
     "program bits code rows errors tests confusion certificate class_certificates delta declared "
     "positive log_loss auc saved_bits brier precision recall weighted_error baseline cutoffs "
-    "count_column weight_column row_weights effective_rows"
+    "count_column weight_column row_weights effective_rows group_column groups"
 )
 MODEL = (
     f"{SCORE} objective value optimal lower_bound proved_bits stopped class_weights seconds "

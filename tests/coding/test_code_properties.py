@@ -13,9 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import FIXED_GRAMMARS, codes, grammars, programs, schemas, tables
 
+from mdl.bounds import kraft_sum
 from mdl.coding.census import Census, count_programs, enumerate_programs
 from mdl.coding.code import Code
-from mdl.coding.kraft import is_prefix_free, kraft_sum
+from mdl.coding.kraft import is_prefix_free
 from mdl.data.schema import Schema
 from mdl.data.table import Table
 from mdl.errors import InvalidCodeword

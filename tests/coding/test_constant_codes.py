@@ -14,9 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import ordered_columns
 
+from mdl.bounds import kraft_sum
 from mdl.coding.constants import constant_code
 from mdl.coding.decimals import ANY_DECIMAL, DecimalCode
-from mdl.coding.kraft import is_prefix_free, kraft_sum
+from mdl.coding.kraft import is_prefix_free
 from mdl.coding.prefix import Reader, ValueCode, lengths_for
 from mdl.coding.thresholds import ThresholdCode, threshold_code
 from mdl.data.schema import Column, Schema

@@ -8,9 +8,10 @@ import pytest
 from bitarray import bitarray
 from strategies import SHIPPED
 
+from mdl.bounds import kraft_sum
 from mdl.coding.census import Census, count_programs, enumerate_programs
 from mdl.coding.code import Code
-from mdl.coding.kraft import find_clash, is_prefix_free, kraft_sum
+from mdl.coding.kraft import find_clash, is_prefix_free
 from mdl.data.schema import Column, Schema
 from mdl.errors import GrammarError, InvalidCodeword, MdlError
 from mdl.language.grammar import Grammar

@@ -85,11 +85,12 @@ def test_users_text_stays_text():
 
 
 def test_the_page_opens_with_the_decision_and_ends_with_the_codeword(model):
-    page = report(model, TABLE, holdout=True, cutoff={"small": 0.01})
+    new = read_table({"size": range(100)}, ["small"] * 37 + ["large"] * 63)
+    page = report(model, new, holdout=True, cutoff={"small": 0.01})
     titles = [found[0].text for found in parsed(page).iter("section")]
     assert titles[:4] == ["Program", "ROC curve", "Calibration", "Cut-offs"]
     assert titles[-1] == "What each bit pays for"
-    assert [*map(text, parsed(page).iter("strong"))][:2] == ["100.0% recall", "38.0% precision"]
+    assert [*map(text, parsed(page).iter("strong"))][:2] == ["100.0% recall", "37.0% precision"]
     assert cells(page, "Program")[1][:3] == ['else "small"', "60", "60"]
     assert [row[:2] for row in cells(page, "Cut-offs")] == [["0.92", "40"], ["0.016", "100"]]
 

@@ -11,7 +11,11 @@ import mdl
 LINES = Path(__file__).with_name("interface.txt").read_text().splitlines()
 PROMISES = [line.partition("(") for line in LINES if line and not line.startswith("#")]
 PUBLIC = [mdl, mdl.bounds, mdl.errors, mdl.export, mdl.srm]
-INTERNAL = {"mdl.Grammar.format": {"rule"}, "mdl.Schema": {"withheld"}}
+INTERNAL = {
+    "mdl.Grammar.format": {"rule"},
+    "mdl.Schema": {"withheld"},
+    "mdl.Column": {"stored", "is_hidden"},
+}
 
 
 def resolve(name):

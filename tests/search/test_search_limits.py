@@ -10,7 +10,7 @@ LABELS = (CELLS[:, 0] & CELLS[:, 1] | CELLS[:, 2] & CELLS[:, 3]) + CELLS[:, 4]
 
 
 def test_weights_that_would_overflow_a_score_are_refused():
-    with pytest.raises(MdlError, match="too far apart"):
+    with pytest.raises(MdlError, match="too many for these weights"):
         mdl.learn(CELLS, LABELS, class_weight={0: 1, 1: 2e7 + 0.01, 2: 2e7 + 0.02})
 
 

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from mdl.export.page.markup import Markup, element, grid
 from mdl.language.tokens import spell
 from mdl.model.measure import Score
-from mdl.model.text.record import WIDEST_MATRIX
+from mdl.model.text.record import WIDEST_MATRIX, new_rows
 from mdl.model.text.wording import confidence, percent_up
 
 
 def certificate(record: Score) -> Iterator[Markup]:
     yield element(
         "p",
-        f"With {confidence(record.delta)}, the error on new rows is ",
+        f"With {confidence(record.delta)}, the error on {new_rows(record)} is ",
         element("strong", f"at most {percent_up(record.certificate)}"),
-        ", provided that they and the rows of this table are independent draws from one source.",
+        f", provided that the new and the present {'groups' if record.groups else 'rows'} are "
+        "independent draws from one source.",
     )
     held_out = record.class_holdout_bounds
     if record.holdout_bound is not None:

@@ -19,7 +19,7 @@ from mdl.model.model import Model
 from mdl.model.result import GIVEN
 from mdl.model.scoring import score, table_for
 from mdl.model.text.chances import band_table, chance_source, cutoff_line, cutoff_table
-from mdl.model.text.record import amount_lines, rate_table
+from mdl.model.text.record import amount_lines, new_rows, rate_table
 from mdl.model.text.summary import asked_lines, fold_lines, guard_lines
 from mdl.model.text.wording import confidence, counted, percent, percent_up
 
@@ -37,6 +37,8 @@ def report(
     *,
     count: str | None = None,
     weight: Any = None,
+    group: Any = None,
+    independent: bool = False,
     holdout: bool = False,
     cutoff: Mapping[Any, float] | None = None,
     encoding: str | None = None,
@@ -48,8 +50,10 @@ def report(
     that were held out when it was learned, if any were.
     """
     check_type("model", model, Model, "a Model, as `learn` or `load` gives")
-    table = table_for(model, X, y, amounts=Amounts(count, weight), encoding=encoding, sheet=sheet)
+    amounts = Amounts(count, weight, group, independent)
+    table = table_for(model, X, y, amounts=amounts, encoding=encoding, sheet=sheet)
     judged = record = score(model, table, holdout=holdout, cutoff=cutoff)
+    holdout = record.holdout_bits is not None
     name = Path(X).name if isinstance(X, str | Path) and X != "-" else "this table"
     source = given = f"the {counted(record.rows, 'held-out row' if holdout else 'row')} of {name}"
     if model.test and not holdout:
@@ -102,7 +106,7 @@ def _figures(record: Score, source: str) -> Markup:
     bound, kind = record.holdout_bound, "by the held-out rows"
     if bound is None:
         bound, kind = record.certificate, "by the certificate; no rows were held out"
-    sure = f"of new rows wrong, with {confidence(record.delta)}, {kind}"
+    sure = f"of {new_rows(record)} wrong, with {confidence(record.delta)}, {kind}"
     figures.append((f"at most {percent_up(bound)}", sure))
     tiles = (element("p", element("strong", figure), text) for figure, text in figures)
     return element("div.figures", tiles)
@@ -113,7 +117,9 @@ def _program(model: Model, record: Score, source: str) -> Iterator[Content]:
     if record.tree.is_score and record.positive:
         parts.append(text_grid(band_table(record)))
     yield element("div.pair" if len(parts) > len(record.tree.branches) else "div.stack", parts)
-    weights = [f"{spell(label)} {weight:,}" for label, weight in (record.weights or {}).items()]
+    weights = [
+        f"{spell(label)} {weight:,}" for label, weight in (model.class_weights or {}).items()
+    ]
     terms = [cutoff_line(record)] if record.cutoff else []
     terms += [f"Class weights: {', '.join(weights) or 'none'}", *guard_lines(model)]
     terms += asked_lines(model)

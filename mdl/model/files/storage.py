@@ -14,13 +14,15 @@ import numpy as np
 from mdl.coding.certificate import Charge
 from mdl.coding.code import Code
 from mdl.data.notices import notify
+from mdl.data.schema import Schema
 from mdl.data.schema_file import schema_from_dict, schema_to_dict
 from mdl.errors import ModelError
 from mdl.language.grammar import Grammar
 from mdl.language.primitives_file import Functions
 from mdl.model.chances import Fit, Level
+from mdl.model.files.redaction import redacted
 from mdl.model.measure import Score
-from mdl.model.record import Tally, Weighing
+from mdl.model.record import Counted, Grouping, Tally, Weighing
 from mdl.model.result import Folds, FrontierPoint, Pick, Result
 
 FORMAT = "mdl-model"
@@ -48,6 +50,7 @@ def to_json(result: Result) -> str:
         "max_tests": result.max_tests,
         "directions": result.directions,
         "unsearched": result.unsearched,
+        "true_class_weights": result.training.weights,
         "p_value": result.p_value,
         "keep": result.keep,
         "refit": result.refit,
@@ -55,7 +58,7 @@ def to_json(result: Result) -> str:
         "label_values": {text: value for text, value in values.items() if _fits_json(value)},
         "picks": {name: _pick_entry(pick) for name, pick in result.picks.items()},
         "frontier": [_stated(point._asdict()) for point in result.frontier],
-        "schema": schema_to_dict(result.schema),
+        "schema": schema_to_dict(result.schema if result.is_from_file else _redacted(result)),
         "grammar": {
             "name": grammar.name,
             "primitives": sorted(grammar.user_functions),
@@ -65,6 +68,14 @@ def to_json(result: Result) -> str:
     entries = content | {"checksum": _checksum(content)}
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _redacted(result: Result) -> Schema:
+    picks = {pick.program: pick.tree for pick in result.picks.values()}
+    others = (point.program for point in result.frontier if point.program not in picks)
+    return redacted(
+        result.schema, result.grammar, [*picks.values(), *map(result.grammar.parse, others)]
+    )
 
 
 def _fits_json(value: object) -> bool:
@@ -81,12 +92,13 @@ def _pick_entry(pick: Pick) -> dict[str, Any]:
         "lower_bound": pick.lower_bound,
         **_counts_entry(score),
         **({"test": _counts_entry(pick.test)} if pick.test else {}),
+        **({"test_is_new": False} if pick.test and pick.test.holdout_bits is None else {}),
         **({"folds": pick.folds._asdict()} if pick.folds else {}),
     }
 
 
 def _counts_entry(score: Score) -> dict[str, Any]:
-    weighing = score.weighing
+    weighing, grouping = score.weighing, score.grouping
     return _stated(
         {
             "tallies": score.tallies,
@@ -95,8 +107,15 @@ def _counts_entry(score: Score) -> dict[str, Any]:
             "count_column": score.count_column,
             "weighing": weighing
             and weighing._asdict() | {"score_fit": _fit_entry(weighing.score_fit)},
+            "grouping": grouping
+            and grouping._asdict()
+            | {"shares": _counted_entry(grouping.shares), "drawn": _counted_entry(grouping.drawn)},
         }
     )
+
+
+def _counted_entry(counted: Counted) -> dict[str, Any]:
+    return {"tallies": counted.tallies, "fit": _fit_entry(counted.score_fit)}
 
 
 def _fit_entry(fit: Fit | None) -> dict[str, Any] | None:
@@ -167,12 +186,13 @@ def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]
             program=text,
             code=codeword,
             delta=content["delta"],
-            weights=content["class_weights"],
+            weights=content.get("true_class_weights", content["class_weights"]),
             named_positive=content.get("positive"),
             ties_reach_cutoff=content.get("ties_reach_cutoff", True),
             **_counts(entry),
         )
-        test = replace(score, **_counts(entry["test"])).apart(score) if "test" in entry else None
+        test = replace(score, **_counts(entry["test"])) if "test" in entry else None
+        test = test and test.apart(score, entry.get("test_is_new", True))
         folds = Folds(**entry["folds"]) if "folds" in entry else None
         claims = float(entry["value"]), entry["optimal"], float(entry["lower_bound"])
         return Pick(score, *claims, test, folds)
@@ -188,6 +208,7 @@ def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]
         "max_tests": content.get("max_tests"),
         "directions": dict(content.get("directions", {})),
         "unsearched": tuple(content.get("unsearched", ())),
+        "is_from_file": True,
         "p_value": content.get("p_value"),
         "keep": tuple(content.get("keep", ())),
         "refit": content.get("refit", False),
@@ -203,10 +224,18 @@ def _counts(entry: Mapping[str, Any]) -> dict[str, Any]:
             "score_fit": fit and Fit(**fit | {"levels": tuple(Level(*e) for e in fit["levels"])}),
         }
 
-    weighing = entry.get("weighing")
+    weighing, grouping = entry.get("weighing"), entry.get("grouping")
+    if grouping:
+        parts = {
+            k: Counted(**counted(grouping[k], grouping[k]["fit"])) for k in ("shares", "drawn")
+        }
+        grouping = Grouping(
+            **grouping | parts | {"drawn_charge": Charge(*grouping["drawn_charge"])}
+        )
     return counted(entry, entry.get("fit")) | {
         "charge": Charge(**entry["charge"]),
         "count_column": entry.get("count_column"),
+        "grouping": grouping,
         "weighing": weighing and Weighing(**weighing | counted(weighing, weighing["score_fit"])),
     }
 

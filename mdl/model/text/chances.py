@@ -111,7 +111,7 @@ def cutoff_table(record: Record) -> list[list[str]]:
         "of all": lambda row: percent(row.flagged / record.rows),
         "precision": lambda row: percent(row.precision),
         "recall": lambda row: percent(row.recall),
-        "on new rows": None
+        "in a new group" if record.grouping else "on new rows": None
         if record.holdout_bits is None
         else lambda row: f"at least {percent_down(row.least_recall or 0)}",
     }

@@ -31,7 +31,7 @@ def figure_lines(record: Record) -> list[str]:
         *amount_lines(record),
         *([cutoff_line(record)] if record.cutoff else []),
         *length,
-        f"Error on new rows: at most {percent_up(record.certificate)}, {sure} "
+        f"Error on {new_rows(record)}: at most {percent_up(record.certificate)}, {sure} "
         f"({'declared' if record.declared else 'inferred'} schema)",
     ]
     if record.weights:
@@ -39,11 +39,20 @@ def figure_lines(record: Record) -> list[str]:
     return lines + _holdout_lines(record, "If the program was fixed without these rows")
 
 
+def new_rows(record: Record) -> str:
+    """What the bounds speak of."""
+    return "the rows of a new group" if record.grouping else "new rows"
+
+
 def amount_lines(record: Record) -> list[str]:
     """What a row of the table stood for."""
     lines = []
     if name := record.count_column:
         lines.append(f"Each row stands for as many rows as {spell(ColumnRef(name))} says")
+    if grouping := record.grouping:
+        kind = f"by {spell(ColumnRef(grouping.column))}" if grouping.column else "as given"
+        kind = "of copies" if grouping.is_inferred and not grouping.column else kind
+        lines.append(f"The rows lie in {counted(grouping.groups, 'group')}, {kind}")
     if record.row_weights:
         by = f" by {spell(ColumnRef(name))}" if (name := record.weight_column) else ""
         worth = f"are worth {record.effective_rows:,.0f} of equal weight"
@@ -59,7 +68,7 @@ def held_out_paragraphs(record: Record) -> list[list[str]]:
         f"On {counted(record.rows, 'held-out row')}, {_baseline(record)}",
         _wrong(record),
         fit_line(record),
-        *_holdout_lines(record, "Error on new rows, judging by these"),
+        *_holdout_lines(record, f"Error on {new_rows(record)}, judging by these"),
     ]
     return [lines, *_tables(record)]
 

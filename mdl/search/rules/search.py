@@ -173,7 +173,8 @@ class RuleSearch:
                 value, floor = task.frontier.least(name), bounds.lower_bound(name)
                 picks[name] = Claim(point, value, floor >= value, floor)
         points, budget, proved = tuple(task.frontier.points), self._budget, bounds.proved_bits()
-        return Outcome(points, picks, proved, budget.stopped, budget.seconds, budget.share_done)
+        state = budget.stopped, budget.seconds, budget.share_done
+        return Outcome(points, picks, proved, *state, objectives=task.objectives)
 
 
 def _survey(task: RuleTask, grow: bool) -> Resumable[None]:

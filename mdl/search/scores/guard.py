@@ -2,7 +2,7 @@
 
 It joins two exact tests, which share the level: the bits that one short score saves, which
 sees laws and parities, and a permutation test, which sees many small effects. Both take plain rows,
-as a weight is no evidence.
+as a weight is no evidence, and only one of each group.
 """
 
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from scipy.special import logsumexp
 
 from mdl.bounds import gamma_bits
 from mdl.bounds.lengths import arrangement_bits
+from mdl.data.splits import independent_rows
 from mdl.data.table import Rows, Table, Words, sums
 from mdl.language.evaluate import alike_rows, score_points
 from mdl.language.points import log2_chances
@@ -38,12 +39,10 @@ _PERMUTATION_SHARE = 0.7
 
 class Guard:
     def __init__(self, table: Table, task: ScoreTask, budget: Budget) -> None:
-        self._table = table
+        self._table = independent_rows(table)
         self._task = task
         self._budget = budget
-        self._is_plain = (
-            table.weights is None or table.has_copies
-        ) and not task.settings.class_weight
+        self._is_plain = table.weights is None and not (task.settings.class_weight or table.groups)
         wanted = round(50 / task.settings.delta) - 1
         self._shuffles = min(max(wanted, _SHUFFLES), _MOST_SHUFFLES)
         self._saved = -inf
@@ -59,18 +58,18 @@ class Guard:
     def _saved_bits(self, best: Point) -> float:
         table, task, labels = self._table, self._task, self._task.code.schema.labels
         own = table.label_indices()
-        saved = arrangement_bits(sums(own, table.copies).tolist()) - best.bits
+        saved = arrangement_bits(sums(own, table.counts).tolist()) - best.bits
         if self._is_plain:
             return saved - (best.loss + 1) / MILLIBITS
         # Whole doublings undo the weights' shift of the odds, and are paid for like the score.
         shifts = np.log2(np.array(task.layout.totals, dtype=float).clip(1))
-        shifts -= np.log2(sums(own, table.copies, len(labels)).clip(1))
+        shifts -= np.log2(sums(own, table.counts, len(labels)).clip(1))
         shifts = (shifts - shifts.min()).round()
         some, group = alike_rows(score := best.program, table.rows, task.code.grammar)
         odds = log2_chances(score_points(score, some, task.code.grammar), score.heading, labels)
         odds -= shifts
         losses = np.logaddexp2.reduce(odds, axis=1)[group] - odds[group, own]
-        loss = losses.sum() if table.copies is None else losses @ table.copies
+        loss = losses.sum() if table.counts is None else losses @ table.counts
         return float(saved - loss - sum(gamma_bits(int(shift) + 1) for shift in shifts))
 
     @cached_property
@@ -79,7 +78,7 @@ class Guard:
         layout = self._task.layout
         if not self._is_plain:
             layout = Layout(
-                table.rows, table.label_indices(), names, [1] * len(names), table.copies
+                table.rows, table.label_indices(), names, [1] * len(names), table.counts
             )
         sizes = np.array(layout.totals)
         tested = np.argsort(-sizes, kind="stable")[: 1 if len(names) == 2 else _MOST_LABELS]
