@@ -99,6 +99,10 @@ def scores(folder):
     data, saved = folder / "table.csv", folder / "model.json"
 
     def wide(rows, seed):
+        table = wide_table(rows, seed)[0]
+        return table, 6 * (table.g1234 > -0.4) - 6 * (table.g4321 > 0.6) - 2
+
+    def widest(rows, seed):
         cells = np.random.default_rng(seed).random((rows, 50_000)).round(3)
         table = pd.DataFrame(cells).add_prefix("c")
         return table, 12 * (table.c7 > 0.5) - 12 * (table.c31415 > 0.3) + 3
@@ -106,7 +110,7 @@ def scores(folder):
     def tall(rows, seed):
         return (table := tall_table(rows, seed)[0]), planted_points(table)
 
-    for make, rows in ((tall, 100_000), (tall, 1_000_000), (wide, 400)):
+    for make, rows in ((tall, 100_000), (tall, 1_000_000), (wide, 500), (widest, 400)):
         table, points = make(rows, 0)
         chances = 1 / (1 + 2 ** (-points / 2))
         label = pd.Series(np.random.default_rng(9).random(rows) < chances, name="label")

@@ -22,7 +22,7 @@ from mdl.search.scores.orientation import HALF
 from mdl.search.scores.terms import Form, Term, on_condition
 from mdl.search.scores.trends import opened
 
-_PARTS = 12
+_PARTS, _SCREENING_PARTS = 12, 4
 _ROUNDS, _FURTHER_ROUNDS = 12, 6
 _MOST_FEATURES = 600
 _PAIR_ROUNDS = 2
@@ -122,16 +122,11 @@ def _plain_blocks(
         known.add([block for name in sorted(used) for block in blocks_of(name)])
         known.fit(_FURTHER_ROUNDS)
         residuals = known.residuals
-        p_values = [
-            min(
-                (
-                    residuals.p_values(residuals.chi_squares(b.values)).min() * b.values.shape[1]
-                    for b in some
-                ),
-                default=1,
-            )
-            for some in (blocks_of(name, 2) for name in names)
-        ]
+        p_values = []
+        for name in names:
+            values = [block.values for block in blocks_of(name, _SCREENING_PARTS)]
+            found = residuals.p_values(residuals.chi_squares(np.hstack(values))) if values else [1]
+            p_values.append(min(found) * len(found))
         names = sorted(used | {names[at] for at in discoveries(p_values, MOST_COLUMNS)})
     blocks = [block for name in names for block in blocks_of(name)]
     labels = drafts.task.rows.label_count
