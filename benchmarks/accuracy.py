@@ -20,7 +20,7 @@ import pandas as pd
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
-from mdl.search.rehearsals import compile_all
+from mdl.precompile import compile_all
 
 
 class Part(NamedTuple):

@@ -9,12 +9,12 @@ from unittest.mock import patch
 import psutil
 
 import mdl
+from mdl.rules.cluster.solver import SolverCluster
+from mdl.rules.exact.arrays import FINISHED, INFINITE
+from mdl.rules.exact.threads import SolverThreads
 from mdl.search.budget import Budget
 from mdl.search.cluster import Link
 from mdl.search.estimates import MEMO_SHARE
-from mdl.search.rules.cluster.solver import SolverCluster
-from mdl.search.rules.exact.arrays import FINISHED, INFINITE
-from mdl.search.rules.exact.threads import SolverThreads
 from mdl.search.settings import Settings
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))

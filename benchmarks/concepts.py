@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import mdl
-from mdl.search.rehearsals import compile_all
+from mdl.precompile import compile_all
 
 
 def bits(random, rows, columns=16):

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import mdl
-from mdl.search.rehearsals import compile_all
+from mdl.precompile import compile_all
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from boolean_formulas import AND_OR, WITH_XOR, all_formulas, truth_table

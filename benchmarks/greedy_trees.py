@@ -19,14 +19,14 @@ from mdl.data.sources import read_table
 from mdl.language.evaluate import mistakes
 from mdl.language.grammar import Grammar
 from mdl.language.program import IF, ColumnRef, Label, Program
+from mdl.precompile import compile_all
+from mdl.rules.search import RuleSearch
+from mdl.rules.task import RuleTask
+from mdl.rules.workers import Workers
 from mdl.search import run
 from mdl.search.ladder import cheapest_cut, cut_code
 from mdl.search.layout import Layout
 from mdl.search.objectives import Objectives
-from mdl.search.rehearsals import compile_all
-from mdl.search.rules.search import RuleSearch
-from mdl.search.rules.task import RuleTask
-from mdl.search.rules.workers import Workers
 from mdl.search.settings import Settings
 
 CRITERIA = ("gini", "entropy")
@@ -152,7 +152,7 @@ def threads(options):
         settings = Settings(time_limit=options.time, threads=count)
         with run.started(table, settings, None) as (budget, _):
             task = RuleTask(Layout.of(table), code, settings)
-            RuleSearch(task, budget, Workers(settings, budget)).take_turns()
+            RuleSearch(task, budget, Workers(settings, budget)).run()
         print(f"| {count} | {budget.spent / 1e9:.1f} | {task.frontier.least('two-part'):.0f} |")
 
 

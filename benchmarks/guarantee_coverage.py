@@ -46,7 +46,7 @@ def _learned(
 ) -> Statements:
     model = find(table, delta=DELTA, effort=_EFFORT, threads=1)
     fewest = mdl.score(model.frontier[-1].program, table, delta=DELTA)
-    scores = [model.training, *(pick.score for pick in model.picks.values()), fewest]
+    scores = [model.training, *(pick.training for pick in model.picks.values()), fewest]
     overall, by_class = [], []
     for score in {score.tree: score for score in scores}.values():
         answers = population.answers(score.tree, table.schema, model.grammar)
@@ -54,7 +54,7 @@ def _learned(
         risks = dict(zip(population.labels, population.class_risks(answers), strict=True))
         by_class += [Statement(at, risks[label]) for label, at in score.class_certificates.items()]
     schema = "declared" if table.schema.declared else "inferred"
-    kind = f"{'score' if model.tree.is_score else 'rule'}, {schema}"
+    kind = f"{'score' if model.tree.has_heading else 'rule'}, {schema}"
     statements = {kind: overall, f"{kind}, per class": by_class}
     if control:
         risk = population.risk(population.answers(fewest.tree, table.schema, model.grammar))

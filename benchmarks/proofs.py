@@ -10,11 +10,11 @@ import numpy as np
 
 import mdl
 from mdl.coding.code import Code
+from mdl.kernels.jit import kernel, weigh
+from mdl.precompile import compile_all
 from mdl.search.bank.bank import Bank
 from mdl.search.budget import Budget
-from mdl.search.jit import kernel, weigh
 from mdl.search.layout import Layout
-from mdl.search.rehearsals import compile_all
 from mdl.search.settings import Settings
 from mdl.search.task import Task
 

@@ -24,7 +24,7 @@ import pandas as pd
 from cluster_speed import cluster
 
 import mdl
-from mdl.search.rehearsals import compile_all
+from mdl.precompile import compile_all
 
 ROOT = Path(__file__).parent.parent
 MDL = [sys.executable, "-m", "mdl"]

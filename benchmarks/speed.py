@@ -25,7 +25,7 @@ from mdl.coding.census import count_programs
 from mdl.coding.code import Code
 from mdl.data.sources import read_table
 from mdl.data.table import Words
-from mdl.search.rehearsals import compile_all
+from mdl.precompile import compile_all
 
 _LONG_SECONDS, _SHORT_SECONDS = 10, 0.1
 """A long instance runs once. A second mean leaves out those on which both sides are short."""

@@ -4,53 +4,29 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-__all__ = [
-    "Column",
-    "Grammar",
-    "MdlError",
-    "Model",
-    "NoConsistentProgram",
-    "OccamClassifier",
-    "Program",
-    "RiskClassifier",
-    "Schema",
-    "Score",
-    "Table",
-    "bounds",
-    "count_programs",
-    "decode",
-    "encode",
-    "enumerate_programs",
-    "errors",
-    "export",
-    "is_prefix_free",
-    "kraft_sum",
-    "learn",
-    "load",
-    "read_table",
-    "risk",
-    "score",
-    "shortest",
-    "srm",
-]
-
 if TYPE_CHECKING:
-    from mdl import bounds, errors, export, srm
-    from mdl.bounds import kraft_sum
-    from mdl.coding.kraft import is_prefix_free
-    from mdl.data.schema import Column, Schema
-    from mdl.data.sources import read_table
-    from mdl.data.table import Table
-    from mdl.errors import MdlError, NoConsistentProgram
-    from mdl.estimator import OccamClassifier, RiskClassifier
-    from mdl.language.grammar import Grammar
-    from mdl.language.program import Program
-    from mdl.learning import learn, risk, shortest
-    from mdl.model.codewords import count_programs, decode, encode, enumerate_programs
-    from mdl.model.measure import Score
-    from mdl.model.model import Model, load
-    from mdl.model.scoring import score
+    from mdl import bounds as bounds, errors as errors, export as export, srm as srm
+    from mdl.bounds import kraft_sum as kraft_sum
+    from mdl.coding.kraft import is_prefix_free as is_prefix_free
+    from mdl.data.schema import Column as Column, Schema as Schema
+    from mdl.data.sources import read_table as read_table
+    from mdl.data.table import Table as Table
+    from mdl.errors import MdlError as MdlError, NoConsistentProgram as NoConsistentProgram
+    from mdl.estimator import OccamClassifier as OccamClassifier, RiskClassifier as RiskClassifier
+    from mdl.evaluation.evaluation import Evaluation
+    from mdl.language.grammar import Grammar as Grammar
+    from mdl.language.program import Program as Program
+    from mdl.learning import learn as learn, risk as risk, shortest as shortest
+    from mdl.model.codewords import (
+        count_programs as count_programs,
+        decode as decode,
+        encode as encode,
+        enumerate_programs as enumerate_programs,
+    )
+    from mdl.model.model import Model as Model, load as load
+    from mdl.model.scoring import score as score
 
+    Score = Evaluation
     __version__: str
 else:
     # Each name is imported on first use, so that `import mdl` and `mdl --help` are quick.
@@ -66,14 +42,16 @@ else:
         "language.program": ("Program",),
         "learning": ("learn", "risk", "shortest"),
         "model.model": ("Model", "load"),
-        "model.measure": ("Score",),
         "model.scoring": ("score",),
         "model.codewords": ("count_programs", "decode", "encode", "enumerate_programs"),
     }
+    __all__ = ["Score", "bounds", "errors", "export", "srm", *sum(_NAMES_IN.values(), ())]
 
     def __getattr__(name):
         if name == "__version__":
             return import_module("importlib.metadata").version("mdl")
+        if name == "Score":
+            return import_module("mdl.evaluation.evaluation").Evaluation
         for module, names in _NAMES_IN.items():
             if name in names:
                 return getattr(import_module(f"mdl.{module}"), name)

@@ -1,8 +1,7 @@
 """`learn` and `risk` as scikit-learn classifiers."""
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, Literal, Self
+from collections.abc import Callable, Mapping
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +9,10 @@ from numpy.typing import NDArray
 from mdl.data.amounts import SampleWeight, weight_array
 from mdl.data.memory import collected, frame_columns, label_values
 from mdl.data.notices import notify
-from mdl.data.schema import Schema
 from mdl.errors import DataError, MdlError
-from mdl.language.grammar import Grammar
-from mdl.language.primitives_file import Primitives
 from mdl.learning import learn, risk
 from mdl.model.model import Model
-from mdl.model.sources import ProgramSource
-from mdl.search.settings import Settings
+from mdl.options import Options
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -30,7 +25,7 @@ except ImportError as error:
     ) from error
 
 
-class _ProgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _ProgramClassifier(Options, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """One short program, found by `_search`.
 
     X may hold numbers, dates, categories, text and missing cells. After `fit`, `model_` is the
@@ -40,65 +35,6 @@ class _ProgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     model_: Model
     classes_: NDArray[Any]
     _search: Callable[..., Model]
-
-    def __init__(
-        self,
-        *,
-        ignore: Sequence[str] = (),
-        schema: Schema | str | Path | None = None,
-        grammar: Grammar | str | Path | None = None,
-        primitives: Primitives = None,
-        objective: str | None = None,
-        rate: float | None = None,
-        delta: float = Settings.delta,
-        max_bits: int | None = None,
-        max_depth: int | None = None,
-        max_tests: int | None = None,
-        positive: Any = None,
-        increasing: Sequence[str] = (),
-        decreasing: Sequence[str] = (),
-        time_limit: float | None = None,
-        effort: float = Settings.effort,
-        memory: float = Settings.memory,
-        threads: int | None = None,
-        class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
-        count: str | None = None,
-        weight: Any = None,
-        group: Any = None,
-        independent: bool = False,
-        start: ProgramSource | None = None,
-        keep: Sequence[str] = (),
-        refit: bool | Literal["start"] = False,
-        scale: Sequence[float] | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.ignore = ignore
-        self.schema = schema
-        self.grammar = grammar
-        self.primitives = primitives
-        self.objective = objective
-        self.rate = rate
-        self.delta = delta
-        self.max_bits = max_bits
-        self.max_depth = max_depth
-        self.max_tests = max_tests
-        self.positive = positive
-        self.increasing = increasing
-        self.decreasing = decreasing
-        self.time_limit = time_limit
-        self.effort = effort
-        self.memory = memory
-        self.threads = threads
-        self.class_weight = class_weight
-        self.count = count
-        self.weight = weight
-        self.group = group
-        self.independent = independent
-        self.start = start
-        self.keep = keep
-        self.refit = refit
-        self.scale = scale
-        self.cluster = cluster
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Whole sample weights fit like copies, and others are relative. No bound counts them.

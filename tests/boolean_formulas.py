@@ -7,9 +7,9 @@ import numpy as np
 
 from mdl import Grammar, read_table
 from mdl.coding.code import Code
+from mdl.rules.task import RuleTask
 from mdl.search.bank.bank import Bank
 from mdl.search.layout import Layout
-from mdl.search.rules.task import RuleTask
 from mdl.search.settings import Settings
 
 WITH_XOR = Grammar.load("boolean")

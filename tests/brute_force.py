@@ -8,8 +8,8 @@ import numpy as np
 
 from mdl.coding.census import count_programs, enumerate_programs
 from mdl.language.evaluate import mistakes
+from mdl.rules.exact import ladders
 from mdl.search.bank import cuts
-from mdl.search.rules.exact import ladders
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from contextlib import nullcontext
 from unittest.mock import patch
 
-from mdl.search.rules.cluster import remote
+from mdl.rules.cluster import remote
 
 
 class SimulatedLink:
@@ -19,7 +19,7 @@ class SimulatedLink:
 
     def __init__(self, workers, per_task=0):
         self.addresses = [f"worker {number}" for number in range(workers)]
-        self.desks, self.free_at = defaultdict(dict), Counter()
+        self.caches, self.free_at = defaultdict(dict), Counter()
         self.now = self.tasks = self.news_bytes = 0
         self.work_by_worker, self.work_by_unit = Counter(), Counter()
         self._per_task = per_task
@@ -32,7 +32,7 @@ class SimulatedLink:
         return pickle.dumps(value)
 
     def start(self, function, sent, call, address):
-        with patch.object(remote, "_desks", self.desks[address]):
+        with patch.object(remote, "_caches", self.caches[address]):
             report = function(sent, *pickle.loads(pickle.dumps(call)))
         work = Counter({key: answer.work for key, answer in report.answers.items()})
         self.work_by_unit.update(work)

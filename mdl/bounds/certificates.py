@@ -7,9 +7,10 @@ from some row, and has an entry in `counts`: the number of rows that it could be
 import math
 from collections.abc import Sequence
 
-from mdl.bounds.checks import at_least, check_delta
+from mdl.bounds.checks import at_least
 from mdl.bounds.tails import binomial_upper
 from mdl.errors import MdlError
+from mdl.options import check_delta
 
 
 def certified_bits(m: int, fixed_bits: float, counts: Sequence[int]) -> float:

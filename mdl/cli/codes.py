@@ -7,7 +7,7 @@ import mdl
 from mdl.cli import options
 from mdl.cli.options import argument, option
 from mdl.cli.terminal import emit, emit_json
-from mdl.model.text.wording import aligned
+from mdl.evaluation.text.wording import aligned
 
 if TYPE_CHECKING:
     from mdl.coding.code import Code

@@ -14,9 +14,9 @@ def compile_() -> None:
     NUMBA_CPU_NAME=x86-64-v3 and NUMBA_CPU_FEATURES=+bmi2 in the image, before this command.
     """
     with _progress() as report:
-        from mdl.search.jit import KERNELS
-        from mdl.search.kernel_cache import processor
-        from mdl.search.rehearsals import compile_all
+        from mdl.kernels.jit import KERNELS
+        from mdl.kernels.kernel_cache import processor
+        from mdl.precompile import compile_all
 
         folders = " and ".join(map(str, compile_all(report)))
     emit([f"All {len(KERNELS)} kernels are compiled for the processor {processor()}, in {folders}"])

@@ -16,7 +16,7 @@ from mdl.cli.codes import code_for
 from mdl.cli.options import argument, option
 from mdl.cli.terminal import emit, emit_json
 from mdl.errors import MdlError
-from mdl.model.text.wording import aligned
+from mdl.evaluation.text.wording import aligned
 
 _NOT_PREFIX_FREE = 1
 _USUAL_BITS = 32

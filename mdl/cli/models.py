@@ -9,7 +9,7 @@ from typer import Option
 import mdl
 from mdl.cli import options
 from mdl.cli.options import option
-from mdl.cli.records import score_record
+from mdl.cli.records import evaluation_record
 from mdl.cli.terminal import deliver, emit, emit_json
 from mdl.errors import MdlError
 from mdl.model.files.atomic import check_writable
@@ -40,10 +40,11 @@ def predict(
     from mdl.export.predictions import predictions_csv
 
     model = _open(model_file, primitives, objective, output, data)
-    record = model.training.at(_cutoff(cutoff))
+    evaluation = model.training.with_cutoff(_cutoff(cutoff))
     rows = model.inputs(data, **keywords)
     deliver(
-        predictions_csv(record, rows, probabilities or unweighted, explain, not unweighted), output
+        predictions_csv(evaluation, rows, probabilities or unweighted, explain, not unweighted),
+        output,
     )
 
 
@@ -69,13 +70,13 @@ def score(
         if model is None:
             raise MdlError("--objective picks from a model's frontier, and this is no model file")
         source = model.choose(objective)
-    record = mdl.score(
+    evaluation = mdl.score(
         source, data, holdout=holdout, cutoff=_cutoff(cutoff), output=output, **keywords
     )
     if as_json:
-        emit_json(score_record(record))
+        emit_json(evaluation_record(evaluation))
     else:
-        emit([str(record)])
+        emit([str(evaluation)])
 
 
 def export(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from mdl.errors import NoConsistentProgram
 
 if TYPE_CHECKING:
-    from mdl.model.measure import Score
+    from mdl.evaluation.evaluation import Evaluation
     from mdl.model.model import Model
     from mdl.srm import Selection
 
@@ -24,14 +24,14 @@ def _record(source: object, keys: str) -> dict[str, Any]:
     return {key: getattr(source, key) for key in keys.split()}
 
 
-def score_record(score: "Score") -> dict[str, Any]:
-    return _record(score, f"{_SCORE} holdout_bound class_holdout_bounds chances_from cutoff")
+def evaluation_record(evaluation: "Evaluation") -> dict[str, Any]:
+    return _record(evaluation, f"{_SCORE} holdout_bound class_holdout_bounds chances_from cutoff")
 
 
 def model_record(model: "Model") -> dict[str, Any]:
     pick_keys = "program bits errors value optimal lower_bound certificate"
     return _record(model, f"{_SCORE} {_SEARCH}") | {
-        "test": model.test and score_record(model.test),
+        "test": model.test and evaluation_record(model.test),
         "folds": model.folds,
         "seconds": round(model.seconds, 3),
         "picks": {name: _record(pick, pick_keys) for name, pick in model.picks.items()},

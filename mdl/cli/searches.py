@@ -23,15 +23,25 @@ _WEIGHT = re.compile(r"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?
 
 
 @options.takes(*options.SEARCH, *options.TRADE_OFF)
-def learn(data: options.Data, as_json: options.Json = False, **keywords: Any) -> None:
+def learn(
+    data: options.Data,
+    refit_start: options.RefitStart = False,
+    as_json: options.Json = False,
+    **keywords: Any,
+) -> None:
     """Find a rule: the program that best trades errors against length."""
-    _search(mdl.learn, data, as_json, keywords)
+    _search(mdl.learn, data, as_json, keywords | {"refit_start": refit_start})
 
 
 @options.takes(*options.SEARCH, *options.TRADE_OFF)
-def risk(data: options.Data, as_json: options.Json = False, **keywords: Any) -> None:
+def risk(
+    data: options.Data,
+    refit_start: options.RefitStart = False,
+    as_json: options.Json = False,
+    **keywords: Any,
+) -> None:
     """Find a score: a short card of points that gives each row a chance."""
-    _search(mdl.risk, data, as_json, keywords)
+    _search(mdl.risk, data, as_json, keywords | {"refit_start": refit_start})
 
 
 @options.takes(*options.SEARCH)

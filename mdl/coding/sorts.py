@@ -178,7 +178,7 @@ def _with_anchors(
         if left is not None:
             anchor = left if isinstance(slots[left], Columns) else None
             slots[position] = Terminal(alternative.slots[position], anchor, takes[left])
-    # A score's second label is not its first, and a term's points have a card on their left.
+    # A scorecard's second label is not its first, and a term's points have a card on their left.
     if alternative.op in HEADINGS and takes[-1] == "points":
         slots[2] = Terminal("LABEL", left_kind="label")
     elif alternative.slots[1:2] == ("POINTS",):

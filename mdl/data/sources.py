@@ -38,23 +38,28 @@ def read_table(
     `group` and `independent` are as for `learn`.
     """
     amounts = Amounts(group=group, independent=independent)
-    return read_columns(X, y, target, ignore, schema, None, amounts, encoding=encoding, sheet=sheet)
+    return Source(X, y, target, ignore, schema, amounts, encoding, sheet).table()
 
 
-def read_columns(
-    X: Any,
-    y: Any,
-    target: str | None,
-    ignore: Sequence[str] | None,
-    schema: Schema | PartialSchema | str | Path | None,
-    only: Collection[str] | None,
-    amounts: Amounts = PLAIN,
-    *,
-    encoding: str | None = None,
-    sheet: str | None = None,
-) -> Table:
-    """`read_table`, for which `only` may name the input columns that are needed."""
-    if isinstance(X, Table):
+class Source(NamedTuple):
+    """Where some labelled rows are, and how to read them. See `read_table`."""
+
+    X: Any
+    y: Any = None
+    target: str | None = None
+    ignore: Sequence[str] | None = ()
+    schema: Schema | PartialSchema | str | Path | None = None
+    amounts: Amounts = PLAIN
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def table(self, only: Collection[str] | None = None) -> Table:
+        """`only` may name the input columns that are needed."""
+        X, y, target, ignore, schema, amounts, encoding, sheet = self
+        if not isinstance(X, Table):
+            table = self.opened().table(only)
+            notify(*table.notices)
+            return table
         _check_is_file(X, encoding, sheet)
         if y is not None or ignore or schema is not None or target not in (None, X.schema.target):
             raise DataError("a Table is read already: leave out y, target, ignore and schema")
@@ -63,32 +68,47 @@ def read_columns(
                 "a Table is read already: for a group, count or weight, pass its source instead"
             )
         return replace(X, groups=None) if amounts.independent else X
-    table = opened(X, y, target, ignore, schema, encoding, sheet, amounts).table(only)
-    notify(*table.notices)
-    return table
+
+    def table_like(self, schema: Schema, only: Collection[str] | None = None) -> Table:
+        """Read as the rows of a model with this schema were."""
+        if not isinstance(self.X, Table):
+            return self._replace(schema=schema).table(only)
+        names = [column.name for column in schema.columns] if only is None else only
+        table = conformed(self.table(), schema, names)
+        labels, notices = under_listed(table.labels, schema.labels, table.row_numbers)
+        notify(*(notice for notice in notices if notice not in table.notices))
+        return replace(table, labels=labels)
+
+    def opened(self) -> "Opened":
+        X, y, target, ignore, schema, amounts, encoding, sheet = self
+        ignore = [ignore] if isinstance(ignore, str) else [] if ignore is None else list(ignore)
+        _check_is_file(X, encoding, sheet)
+        for name in (*ignore, *([] if target is None else [target])):
+            if not isinstance(name, str):
+                raise DataError(
+                    f"a column's name is text, not {name!r}; unnamed ones are x0, x1, ..."
+                )
+        check_type(
+            "schema",
+            schema,
+            Schema | PartialSchema | str | Path | None,
+            "a Schema or a file's path",
+        )
+        given = read_schema(schema) if isinstance(schema, str | Path) else schema or PartialSchema()
+        if not isinstance(X, str | Path):
+            found, target = memory_sheet(X, given), target or given.target
+            if y is not None:
+                found, target = with_labels(found, y, target, ignore)
+            elif not target:
+                raise DataError("there are no labels: pass y, or name a column as the target")
+        elif y is None:
+            found = file_sheet(X, [given.target] if given.target else [], encoding, sheet)
+        else:
+            raise DataError("a file brings its own labels: leave out y, and name them with target=")
+        return Opened(found, target, ignore, given, amounts)
 
 
-def read_as(
-    schema: Schema,
-    X: Any,
-    y: Any,
-    target: str | None = None,
-    ignore: Sequence[str] = (),
-    only: Collection[str] | None = None,
-    amounts: Amounts = PLAIN,
-    **file: str | None,
-) -> Table:
-    """Labelled rows, read as those of a model were. `only` names the inputs that are needed."""
-    if not isinstance(X, Table):
-        return read_columns(X, y, target, ignore, schema, only, amounts, **file)
-    table = read_columns(X, y, target, ignore, None, None, amounts, **file)
-    table = conformed(table, schema, [c.name for c in schema.columns] if only is None else only)
-    labels, notices = under_listed(table.labels, schema.labels, table.row_numbers)
-    notify(*(notice for notice in notices if notice not in table.notices))
-    return replace(table, labels=labels)
-
-
-class Source(NamedTuple):
+class Opened(NamedTuple):
     """A file or the like that has been opened, and what was asked of it."""
 
     sheet: Sheet
@@ -101,38 +121,6 @@ class Source(NamedTuple):
         table = assemble_table(*self, only, portion)
         # Each reading of a sheet adds its notices anew.
         return replace(table, notices=tuple(dict.fromkeys(table.notices)))
-
-
-def opened(
-    X: Any,
-    y: Any,
-    target: str | None,
-    ignore: Sequence[str] | None,
-    schema: Schema | PartialSchema | str | Path | None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    amounts: Amounts = PLAIN,
-) -> Source:
-    ignore = [ignore] if isinstance(ignore, str) else [] if ignore is None else list(ignore)
-    _check_is_file(X, encoding, sheet)
-    for name in (*ignore, *([] if target is None else [target])):
-        if not isinstance(name, str):
-            raise DataError(f"a column's name is text, not {name!r}; unnamed ones are x0, x1, ...")
-    check_type(
-        "schema", schema, Schema | PartialSchema | str | Path | None, "a Schema or a file's path"
-    )
-    given = read_schema(schema) if isinstance(schema, str | Path) else schema or PartialSchema()
-    if not isinstance(X, str | Path):
-        found, target = memory_sheet(X, given), target or given.target
-        if y is not None:
-            found, target = with_labels(found, y, target, ignore)
-        elif not target:
-            raise DataError("there are no labels: pass y, or name a column as the target")
-    elif y is None:
-        found = file_sheet(X, [given.target] if given.target else [], encoding, sheet)
-    else:
-        raise DataError("a file brings its own labels: leave out y, and name them with target=")
-    return Source(found, target, ignore, given, amounts)
 
 
 def read_rows(

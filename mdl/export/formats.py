@@ -1,7 +1,6 @@
 """The forms in which a model's program can be written."""
 
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any
 
 from mdl.data.labels import listed_label
@@ -11,8 +10,6 @@ from mdl.export.mermaid import to_mermaid
 from mdl.export.python import to_python
 from mdl.export.sql import to_sql
 from mdl.export.translation import Wanted
-from mdl.language.program import Program
-from mdl.model.answers import branch_chances, rule_at, shift_notices
 from mdl.model.model import Model
 
 FORMATS = ("sql", "python", "mermaid")
@@ -40,17 +37,16 @@ def export(
         raise MdlError("only SQL and Python can give a probability; leave that out for mermaid")
     if probability is not None and cutoff is not None:
         raise MdlError("an export gives either a probability or the answer at a cutoff, not both")
-    record, schema, grammar = model.training.at(cutoff), model.schema, model.grammar
+    evaluation, schema, grammar = model.training.with_cutoff(cutoff), model.schema, model.grammar
     label = None if probability is None else listed_label(probability, schema.labels)
     if label is None and not weighted:
         raise MdlError("only a probability can be unweighted; name the label whose chance you want")
-    shifts = [] if label is None else shift_notices(record, weighted)
+    shifts = [] if label is None else evaluation.shift_notices(weighted)
     notify(*shifts)
-    undone = record.weights if record.tree.is_score and not weighted else None
-    tree, wanted = rule_at(record), Wanted(label, record.cutoff, undone, bool(shifts))
-    if wanted.probability is not None and None not in tree.branch_labels:
-        chances = branch_chances(record, wanted.probability, weighted)
-        tree = tree.with_branches(Program("chance", (Decimal(repr(p)),)) for p in chances)
+    wanted = Wanted(
+        label, evaluation.cutoff, None if weighted else evaluation.weights, bool(shifts)
+    )
+    tree = evaluation.exported(label, weighted)
     match to:
         case "sql":
             dialect = "sqlite" if dialect is None else dialect
@@ -59,7 +55,7 @@ def export(
             return "/* The weighted chance. */\n" * wanted.is_shifted + text
         case "python":
             return to_python(tree, schema, grammar, wanted)
-    return to_mermaid(record)
+    return to_mermaid(evaluation)
 
 
 def _types_needed(model: Model, dialect: str) -> list[str]:

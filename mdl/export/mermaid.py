@@ -1,19 +1,18 @@
 """A program as a Mermaid flowchart."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
-from mdl.language.cards import card_lines, term_text, terms_of
+from mdl.evaluation.evaluation import Evaluation
+from mdl.evaluation.text.chances import cutoff_line
+from mdl.evaluation.text.program import branch_notes, meaning_lines
+from mdl.families import RULES, SCORECARDS, family_of
+from mdl.language.cards import body_rule, card_lines, term_text, terms_of
 from mdl.language.layout import broken
-from mdl.language.lines import body_rule
 from mdl.language.plain import mentions, plain_meanings
 from mdl.language.program import Program
 from mdl.language.tokens import spell
-from mdl.model.answers import rule_at
-from mdl.model.measure import Score
-from mdl.model.text.chances import cutoff_line
-from mdl.model.text.program import branch_notes, meaning_lines
 
 # Mermaid reads a node's text as Markdown and as HTML, and acts on "direction" even within quotes.
 _ACTIVE = re.compile(r"[^\w .,()=+/-]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) ")
@@ -26,8 +25,8 @@ _MONOSPACED = (
 _BLANK, _JOINER = "\N{NO-BREAK SPACE}", "\N{WORD JOINER}"
 
 
-def to_mermaid(training: Score) -> str:
-    tree, grammar, lines = rule_at(training), training.grammar, ["flowchart TD"]
+def to_mermaid(training: Evaluation) -> str:
+    tree, grammar, lines = training.exported(), training.grammar, ["flowchart TD"]
     numbers, notes = count(), iter(branch_notes(training))
     meanings = dict(plain_meanings(tree, training.schema, grammar))
 
@@ -46,31 +45,34 @@ def to_mermaid(training: Score) -> str:
                 shown += meaning_lines(test, meanings[test], _WIDTH)
         return shown
 
-    def walk(node: Program, rule: str, arrow: str) -> None:
-        if node.is_if:
-            condition, then, otherwise = node.fork
-            condition_rule, then_rule, else_rule = grammar.alternatives[rule][node.op].slots
-            name = add(arrow, '["{}"]', laid_out([grammar.format(condition, condition_rule)]))
-            walk(then, then_rule, f"{name} -->|yes| ")
-            walk(otherwise, else_rule, f"{name} -->|no| ")
+    def walk(node: Program, rule: str, arrow: str, leaf: Callable[..., str]) -> None:
+        if not node.is_if:
+            leaf(node, rule, arrow)
             return
-        if tree.is_score:
-            add(arrow, '["{}"]', [*laid_out(_card(node, training)), next(notes)])
-        else:
-            add(arrow, '(["{}"])', [grammar.format(node, rule), next(notes)])
+        condition, then, otherwise = node.fork
+        condition_rule, then_rule, else_rule = grammar.alternatives[rule][node.op].slots
+        name = add(arrow, '["{}"]', laid_out([grammar.format(condition, condition_rule)]))
+        walk(then, then_rule, f"{name} -->|yes| ", leaf)
+        walk(otherwise, else_rule, f"{name} -->|no| ", leaf)
 
-    if tree.is_score:
+    def label(node: Program, rule: str, arrow: str) -> str:
+        return add(arrow, '(["{}"])', [grammar.format(node, rule), next(notes)])
+
+    def card(node: Program, _: str, arrow: str) -> str:
+        return add(arrow, '["{}"]', [*laid_out(_card(node, training)), next(notes)])
+
+    def scorecard() -> None:
         heading = [card_lines(tree, grammar)[0].text]
         heading += [cutoff_line(training)] if training.cutoff else []
         name = add("", '(["{}"])', heading)
-        walk(tree.body, body_rule(tree, grammar), f"{name} --> ")
-    else:
-        walk(tree, "start", "")
+        walk(tree.body, body_rule(tree, grammar), f"{name} --> ", card)
+
+    {RULES: lambda: walk(tree, "start", "", label), SCORECARDS: scorecard}[family_of(tree)]()
     text = "\n    ".join(lines)
     return _MONOSPACED * (_BLANK in text) + text
 
 
-def _card(branch: Program, training: Score) -> Iterator[str]:
+def _card(branch: Program, training: Evaluation) -> Iterator[str]:
     label = training.tree.heading.label
     for term in terms_of(branch, label):
         if term.label != label:

@@ -1,9 +1,10 @@
 """A program as one Python function. NaN stands for missing, since no comparison with it holds."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from mdl.data.schema import Column, Schema
@@ -19,6 +20,7 @@ from mdl.export.translation import (
     number_literal,
     require_built_in,
 )
+from mdl.families import RULES, SCORECARDS, Family, family_of
 from mdl.language.cards import Term, terms_of
 from mdl.language.chains import operands, voters_of
 from mdl.language.grammar import Grammar
@@ -38,8 +40,11 @@ def to_python(
 ) -> str:
     require_built_in(program, grammar, "Python")
     translator = _Translator(schema)
-    lines = translator.score(program, wanted) if program.is_score else translator.rule(program)
-    body = "\n".join(lines)
+    write: dict[Family, Callable[[Program], Iterator[str]]] = {
+        RULES: translator.rule,
+        SCORECARDS: partial(translator.scorecard, wanted=wanted),
+    }
+    body = "\n".join(write[family_of(program)](program))
     chance = "weighted chance" if wanted.is_shifted else "chance"
     docstring = _DOCSTRING.format("label" if wanted.probability is None else chance)
     source = docstring + "\n" + "\n\n".join([*definitions(translator.helpers), body])
@@ -58,12 +63,12 @@ class _Translator:
             yield from (_INDENT + line for line in self.rule(answer))
         yield f"return {self._expression(end_of(last))}"
 
-    def score(self, score: Program, wanted: Wanted) -> Iterator[str]:
-        heading = score.heading
+    def scorecard(self, scorecard: Program, wanted: Wanted) -> Iterator[str]:
+        heading = scorecard.heading
         # Of labels with equal points, `max` takes the first.
-        labels = named_labels(score) if wanted == PREDICTION else self._schema.labels
+        labels = named_labels(scorecard) if wanted == PREDICTION else self._schema.labels
         yield f"points = {dict.fromkeys(labels, 0.0)!r}"
-        yield from self._cards(score.body, heading.label)
+        yield from self._cards(scorecard.body, heading.label)
         if heading.even_points and not wanted.cutoff:
             yield f"points[{heading.label!r}] -= {heading.even_points!r}"
         if wanted.probability is not None:

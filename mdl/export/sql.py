@@ -6,8 +6,9 @@ from mdl.data.schema import Schema
 from mdl.errors import ProgramError, check_name
 from mdl.export.dialects import DIALECTS
 from mdl.export.sql_parts import Translator
-from mdl.export.sql_scores import score_sql
+from mdl.export.sql_scorecards import scorecard_sql
 from mdl.export.translation import PREDICTION, Wanted, end_of, require_built_in
+from mdl.families import RULES, SCORECARDS, family_of
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, Program
 
@@ -23,9 +24,11 @@ def to_sql(
     require_built_in(program, grammar, "SQL")
     _refuse_namesakes(program, schema, dialect)
     sql = Translator(schema, DIALECTS[dialect])
-    if program.is_score:
-        return score_sql(program, sql, schema.labels, wanted)
+    write = {RULES: _rule_sql, SCORECARDS: scorecard_sql}[family_of(program)]
+    return write(program, sql, schema.labels, wanted)
 
+
+def _rule_sql(program: Program, sql: Translator, _: tuple[str, ...], wanted: Wanted) -> str:
     def constant(branch: Argument, _: str) -> str:
         end = end_of(branch)
         return sql.dialect.number(end) if isinstance(end, Decimal) else sql.dialect.text(end)

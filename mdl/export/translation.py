@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from mdl.data.limits import EXACT_WHOLE_LIMIT
 from mdl.errors import ProgramError
+from mdl.evaluation.cutoffs import Cutoff
 from mdl.language.cards import terms_of
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, Label, Program
-from mdl.model.cutoffs import Cutoff
 
 ORDERINGS = {
     "above": ">",
@@ -32,7 +32,7 @@ class Wanted(NamedTuple):
     probability: str | None = None
     cutoff: Cutoff | None = None
     undone: Mapping[str, int] | None = None
-    """Class weights by which a score's odds are to be divided."""
+    """Class weights by which a scorecard's odds are to be divided."""
     is_shifted: bool = False
     """Whether weights shift the chance, which the export then says."""
 
@@ -71,10 +71,10 @@ def end_of(branch: Argument) -> str | Decimal:
     raise ProgramError("cannot export a rule that has a score for one of its branches")
 
 
-def named_labels(score: Program) -> list[str]:
-    """Those that a score can answer, in the order in which they win a tie."""
-    label, against = score.heading.label, score.heading.against
-    terms = (term for branch in score.branches for term in terms_of(branch, label))
+def named_labels(scorecard: Program) -> list[str]:
+    """Those that a scorecard can answer, in the order in which they win a tie."""
+    label, against = scorecard.heading.label, scorecard.heading.against
+    terms = (term for branch in scorecard.branches for term in terms_of(branch, label))
     return [*dict.fromkeys([against, label, *(term.label for term in terms)])]
 
 

@@ -1,4 +1,4 @@
-"""A score as a card: its terms as a list, and its text with a term to a line."""
+"""A scorecard as a card: its terms as a list, and its text with a term to a line."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class Term(NamedTuple):
 
 
 def terms_of(branch: Program, label: str) -> Iterator[Term]:
-    """The terms of one of a score's `branches`. `label` is the one that the score opens with."""
+    """The terms of one of a card's `branches`. `label` is the one that the card opens with."""
     match branch.op, branch.args:
         case "to_start", (Decimal() as points,):
             yield Term(label, points, branch.op, ())
@@ -43,6 +43,10 @@ def terms_of(branch: Program, label: str) -> Iterator[Term]:
             raise ProgramError(f"a card with {branch.op!r} in it is no plain list of terms")
 
 
+def body_rule(scorecard: Program, grammar: Grammar) -> str:
+    return grammar.alternatives["start"][scorecard.op].slots[-1]
+
+
 def term_text(term: Term, grammar: Grammar) -> str:
     start = Program("to_start", (term.points,))
     if term.op == start.op:
@@ -51,16 +55,16 @@ def term_text(term: Term, grammar: Grammar) -> str:
     return card.replace(text_of(start, grammar), "", 1).strip(" ,")
 
 
-def card_lines(score: Program, grammar: Grammar) -> list[Line]:
-    """Text that parses back. If the score has branches, each one's first line has its number."""
+def card_lines(scorecard: Program, grammar: Grammar) -> list[Line]:
+    """Text that parses back. If the card has branches, each one's first line has its number."""
     for marks in (" ,:;", " "):
-        lines, numbers = _aligned([*_lines(score, "start", grammar, "", marks)]), count()
+        lines, numbers = _aligned([*_lines(scorecard, "start", grammar, "", marks)]), count()
         lines = [Line(text, at if at is None else next(numbers)) for text, at in lines]
         with suppress(ProgramError):
             # A grammar of the user's may not let its punctuation be left out.
-            if grammar.parse("\n".join(line.text for line in lines)) == score:
+            if grammar.parse("\n".join(line.text for line in lines)) == scorecard:
                 return lines
-    return [Line(grammar.format(score), None)]
+    return [Line(grammar.format(scorecard), None)]
 
 
 def _lines(node: Program, rule: str, grammar: Grammar, indent: str, marks: str) -> Iterator[Line]:
@@ -85,7 +89,7 @@ def _lines(node: Program, rule: str, grammar: Grammar, indent: str, marks: str) 
         if word:
             number = 0 if is_branch else first.branch if continues else None
             yield Line(indent + word, number)
-        yield from [Line("", None)] * node.is_score + [first] * bool(first.text) + rest
+        yield from [Line("", None)] * node.has_heading + [first] * bool(first.text) + rest
     if words[-1]:
         yield Line(indent + words[-1], None)
 

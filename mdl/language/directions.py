@@ -34,15 +34,15 @@ _SIGNS: dict[str, tuple[int, ...]] = {
 
 def direction(node: Argument, column: str, grammar: Grammar) -> int | None:
     """The direction of a condition or a value as the column rises."""
-    return lean(node, {column: 1}, grammar)
+    return monotonicity(node, {column: 1}, grammar)
 
 
-def lean(node: Argument, directions: Mapping[str, int], grammar: Grammar) -> int | None:
+def monotonicity(node: Argument, directions: Mapping[str, int], grammar: Grammar) -> int | None:
     """The direction of a condition or a value as any of the columns moves in its own direction."""
     if not isinstance(node, Program):
         return directions.get(node.name, 0) if isinstance(node, ColumnRef) else 0
-    leans = [lean(arg, directions, grammar) for arg in node.args]
-    if all(each == 0 for each in leans):
+    ways = [monotonicity(arg, directions, grammar) for arg in node.args]
+    if all(each == 0 for each in ways):
         return 0
     signs = _SIGNS.get(node.op)
     if node.op == "scale" and isinstance(factor := node.args[1], Decimal):
@@ -51,11 +51,11 @@ def lean(node: Argument, directions: Mapping[str, int], grammar: Grammar) -> int
         return None
     if node.op in ("add", "subtract", "scale") and _reach(node, directions) > _LARGEST_FLOAT:
         return None
-    return _common(each and each * sign for each, sign in zip(leans, signs, strict=False))
+    return _common(each and each * sign for each, sign in zip(ways, signs, strict=False))
 
 
-def _common(leans: Iterable[int | None]) -> int | None:
-    moving = set(leans) - {0}
+def _common(ways: Iterable[int | None]) -> int | None:
+    moving = set(ways) - {0}
     return None if len(moving) > 1 else next(iter(moving), 0)
 
 
@@ -76,22 +76,8 @@ def term_sign(
 
     Every kind of term but `per_below` counts more, or the same, as its condition or value rises.
     """
-    sign = lean(args[0], directions, grammar) if args and directions else 0
+    sign = monotonicity(args[0], directions, grammar) if args and directions else 0
     return -sign if sign and op == "per_below" else sign
-
-
-def obeys(
-    program: Program,
-    directions: Mapping[str, int],
-    positive: str | None,
-    grammar: Grammar,
-    chances: Sequence[float] | None = None,
-) -> bool:
-    """Whether a rule's answer or a score's chance of `positive` is proved to keep the directions.
-
-    Given the `chances` of that label, one for each of `program.branches`, the same of those.
-    """
-    return not disobeyed(program, directions, positive, grammar, chances)
 
 
 def disobeyed(
@@ -101,15 +87,12 @@ def disobeyed(
     grammar: Grammar,
     chances: Sequence[float] | None = None,
 ) -> list[str]:
-    """The columns for which `obeys` fails.
+    """The columns whose direction a rule's answer is not proved to keep.
 
+    Given the `chances` of `positive`, one for each of `program.branches`, those must keep it too.
     Where a condition follows a column, every branch on the side to which the column leads must
     rank above every branch on the other side.
     """
-    if program.is_score:
-        return [
-            k for k, way in directions.items() if not _follows(program, {k: way}, positive, grammar)
-        ]
     faults: set[str] = set()
 
     def ends(node: Program, left: Iterator[float]) -> list[tuple[bool, float] | None]:
@@ -121,7 +104,7 @@ def disobeyed(
         condition, then, otherwise = node.fork
         sides = ends(then, left), ends(otherwise, left)
         for name in directions.keys() & condition.columns:
-            way = lean(condition, {name: directions[name]}, grammar)
+            way = monotonicity(condition, {name: directions[name]}, grammar)
             if way is None or (way and not outranks(*sides[::way])):
                 faults.add(name)
         return sides[0] + sides[1]
@@ -137,16 +120,18 @@ def disobeyed(
     return sorted(faults)
 
 
-def _follows(
-    score: Program, directions: Mapping[str, int], positive: str | None, grammar: Grammar
+def points_obey(
+    scorecard: Program, directions: Mapping[str, int], positive: str | None, grammar: Grammar
 ) -> bool:
     """Whether no fork depends on the columns, and each term leads the way that they should."""
     if any(
-        lean(node.fork.condition, directions, grammar) != 0 for node in score.walk() if node.is_if
+        monotonicity(node.fork.condition, directions, grammar) != 0
+        for node in scorecard.walk()
+        if node.is_if
     ):
         return False
-    for branch in score.branches:
-        for label, points, op, args in terms_of(branch, score.heading.label):
+    for branch in scorecard.branches:
+        for label, points, op, args in terms_of(branch, scorecard.heading.label):
             sign = term_sign(op, args, directions, grammar)
             if sign is None or sign * (points if label == positive else -points) < 0:
                 return False

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from mdl.data.table import Floats, Rows, Table, Words
 from mdl.language.grammar import Grammar
 from mdl.language.points import COUNTS, log2_chances, totals
-from mdl.language.program import Argument, ColumnRef, Label, Program
+from mdl.language.program import HEADINGS, Argument, ColumnRef, Label, Program
 
 
 def evaluate(argument: Argument, rows: Rows, grammar: Grammar) -> Any:
     """A value for each row, or the number or text that a constant stands for."""
     match argument:
-        case Program(op, args) if argument.is_score and grammar.is_built_in(op):
+        case Program(op, args) if op in HEADINGS and grammar.is_built_in(op):
             some, group = alike_rows(argument, rows, grammar)
             values = [evaluate(a, some, grammar) for a in args]
             return grammar.primitives[op].function(*values)[group]
@@ -66,31 +66,33 @@ def answer(tree: Program, rows: Rows, grammar: Grammar) -> tuple[NDArray[np.intp
     if None not in (texts := tree.branch_labels):
         return branches, Words.of(texts)[branches]
     computed: Words = evaluate(tree, rows, grammar)
-    if tree.is_score:
+    if all(computed.values) and (computed.codes >= 0).all():
         return branches, computed
     # A user's function may give no label at all, which counts as the wrong answer "".
     return branches, Words.of(text or "" for text in (*computed.values, ""))[computed.codes]
 
 
-def score_points(score: Program, rows: Rows, grammar: Grammar) -> dict[str, Floats]:
-    """Each row's points for each label that a score names."""
-    first, _, against, *_, points = (evaluate(arg, rows, grammar) for arg in score.args)
+def scorecard_points(scorecard: Program, rows: Rows, grammar: Grammar) -> dict[str, Floats]:
+    """Each row's points for each label that a scorecard names."""
+    first, _, against, *_, points = (evaluate(arg, rows, grammar) for arg in scorecard.args)
     return totals(first, against, points)
 
 
-def alike_rows(score: Program, rows: Rows, grammar: Grammar) -> tuple[Rows, NDArray[np.intp]]:
+def alike_rows(scorecard: Program, rows: Rows, grammar: Grammar) -> tuple[Rows, NDArray[np.intp]]:
     """Rows to stand for all, and which stands for each. Without terms, one for each branch will do.
 
     That spares a tree of chances for a thousand labels a sum for each label on every row.
     """
-    if any(node.op in COUNTS for node in score.walk()):
+    if any(node.op in COUNTS for node in scorecard.walk()):
         return rows, np.arange(rows.count)
-    _, firsts, group = np.unique(route(score, rows, grammar), True, True)
+    _, firsts, group = np.unique(route(scorecard, rows, grammar), True, True)
     return rows.take(firsts), group
 
 
-def label_bits(score: Program, rows: Rows, labels: Words, grammar: Grammar) -> Floats:
-    """For each row, -log2 of the chance that a score gives its label among `labels.values`."""
-    some, group = alike_rows(score, rows, grammar)
-    chances = log2_chances(score_points(score, some, grammar), score.heading, labels.values)
+def label_bits(scorecard: Program, rows: Rows, labels: Words, grammar: Grammar) -> Floats:
+    """For each row, -log2 of the chance that a scorecard gives its label among `labels.values`."""
+    some, group = alike_rows(scorecard, rows, grammar)
+    chances = log2_chances(
+        scorecard_points(scorecard, some, grammar), scorecard.heading, labels.values
+    )
     return -chances[group, labels.codes]

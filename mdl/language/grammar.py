@@ -7,7 +7,7 @@ from typing import Any, Self
 from mdl.errors import GrammarError, ProgramError, check_type, suggestion
 from mdl.language.primitives import BUILT_IN, COLUMN_KINDS, RESERVED, Primitive
 from mdl.language.primitives_file import Primitives, functions_of
-from mdl.language.program import HEADINGS, IF, SCALED_SCORE, Program, check_nesting
+from mdl.language.program import HEADINGS, IF, SCALED_ODDS, Program, check_nesting
 from mdl.language.rules import Alternative, read_rules
 from mdl.language.syntax import Syntax
 from mdl.language.tokens import COLUMN_TERMINALS, CONSTANT_TERMINALS, TERMINALS
@@ -101,11 +101,6 @@ class Grammar:
 
     def is_built_in(self, op: str) -> bool:
         return op not in self.user_functions
-
-    @property
-    def has_scores(self) -> bool:
-        """Whether the programs are scores, and not rules."""
-        return any(op in HEADINGS for op in self.alternatives["start"])
 
     def gives_points(self, node: Program) -> bool:
         node = node.branches[0] if node.is_if else node
@@ -205,7 +200,7 @@ class Grammar:
             where = f"rule {alternative.rule!r} passes {op!r}"
             starts, is_built_in = {*self.alternatives["start"]}, self.is_built_in(op)
             is_whole_start = is_built_in and op in starts and starts <= {*HEADINGS}
-            if op in HEADINGS and (is_built_in or self.has_scores) and not is_whole_start:
+            if op in HEADINGS and (is_built_in or starts & {*HEADINGS}) and not is_whole_start:
                 raise GrammarError(f"{op!r} opens a score, so it must be all of rule 'start'")
             labels = is_built_in * (2 if op in HEADINGS else op == "points_for")
             if slots.count("LABEL") < labels:
@@ -213,7 +208,7 @@ class Grammar:
             allowed = self.primitives[op].constants
             constants = tuple(slot for slot in slots if slot in CONSTANT_TERMINALS)
             is_term = self.primitives[op].signatures[0].gives == "points"
-            if constants and (is_term or op == SCALED_SCORE) and constants != allowed:
+            if constants and (is_term or op == SCALED_ODDS) and constants != allowed:
                 raise GrammarError(f"{where} its constants out of order: {', '.join(allowed)}")
             # The search takes these three nodes apart, so each has one shape.
             if op == IF and "LABEL" in slots:

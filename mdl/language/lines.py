@@ -43,10 +43,6 @@ def branch_lines(program: Program, grammar: Grammar) -> list[Line]:
     return lines
 
 
-def body_rule(program: Program, grammar: Grammar) -> str:
-    return grammar.alternatives["start"][program.op].slots[-1] if program.is_score else "start"
-
-
 def text_of(part: Program, grammar: Grammar) -> str:
     """A part of a program on its own, with no brackets around it."""
     texts = []

@@ -1,4 +1,4 @@
-"""What a score's terms mean: whole points for each label, and the chances that they give."""
+"""What a scorecard's terms mean: whole points for each label, and the chances that they give."""
 
 from collections.abc import Callable, Sequence
 from math import log2
@@ -11,7 +11,7 @@ from mdl.data.table import Floats, Words
 from mdl.language.program import Heading
 
 Points: TypeAlias = dict[str | None, Any]
-"""By label, a number or one for each row. None stands for the label that the score opens with."""
+"""By label, a number or one for each row. None stands for the label that the card opens with."""
 
 SLACK = 1e-9
 """A cell this much of a step short still reaches it, since in floats 0.3 / 0.1 is below 3."""
@@ -73,13 +73,13 @@ def choose(condition: NDArray[np.bool_], then: Points, otherwise: Points) -> Poi
 
 
 def totals(first: Words, against: Words, points: Points) -> dict[str, Floats]:
-    """The points of each label that the score names, in the order in which they win a tie."""
+    """The points of each label that the scorecard names, in the order in which they win a tie."""
     named = add_points({against.values[0]: 0}, points_for(first, points))
     return {str(k): v + np.zeros(len(first)) for k, v in named.items()}
 
 
 def double_odds(first: Words, _: float, against: Words, points: Points) -> Words:
-    """The prediction: of the labels that the score names, the one with the most points."""
+    """The prediction: of the labels that the scorecard names, the one with the most points."""
     found = totals(first, against, points)
     return Words.of(found)[np.argmax([*found.values()], axis=0)]
 
@@ -92,7 +92,7 @@ def scaled_odds(
 
 
 def log2_chances(points: dict[str, Floats], heading: Heading, labels: Sequence[str]) -> Floats:
-    """By row and label. A label that the score does not name has no points."""
+    """By row and label. A label that the scorecard does not name has no points."""
     nothing = np.zeros_like(next(iter(points.values())))
     odds = np.column_stack([points.get(label, nothing) for label in labels])
     odds -= [heading.even_points if label == heading.label else 0 for label in labels]

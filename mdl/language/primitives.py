@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from mdl.data.schema import Column
 from mdl.data.table import Words
 from mdl.language import points
-from mdl.language.program import IF, SCALED_SCORE, SCORE
+from mdl.language.program import DOUBLE_ODDS, IF, SCALED_ODDS
 from mdl.language.words import has_word
 
 Value: TypeAlias = NDArray[Any] | Words
@@ -35,7 +35,7 @@ class Primitive:
     function: Callable[..., Value]
     signatures: tuple[Signature, ...]
     constants: tuple[str, ...] = ()
-    """The terminals that may stand for a `_`. A score's parts take exactly these, in order."""
+    """The terminals that may stand for a `_`. A scorecard's parts take exactly these, in order."""
 
     def giving(self, kind: str) -> list[Signature]:
         """The signatures whose result can stand where `kind` is wanted, without overlap."""
@@ -191,8 +191,10 @@ BUILT_IN = {
     "scale": _primitive(_arithmetic(np.multiply), "number _ -> number"),
     "mod": _primitive(_arithmetic(np.mod), "whole _ -> whole"),
     "abs": _primitive(np.abs, "number -> number", "whole -> whole"),
-    SCORE: _primitive(points.double_odds, "label _ label points -> label", constants=("INTEGER",)),
-    SCALED_SCORE: _primitive(
+    DOUBLE_ODDS: _primitive(
+        points.double_odds, "label _ label points -> label", constants=("INTEGER",)
+    ),
+    SCALED_ODDS: _primitive(
         points.scaled_odds,
         "label _ label _ _ points -> label",
         constants=("INTEGER", "STEP", "NUMBER"),

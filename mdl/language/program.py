@@ -11,8 +11,8 @@ from mdl.errors import ProgramError
 
 MAX_NESTING = 200
 IF = "if_"
-SCORE, SCALED_SCORE = "double_odds", "scaled_odds"
-HEADINGS = (SCORE, SCALED_SCORE)
+DOUBLE_ODDS, SCALED_ODDS = "double_odds", "scaled_odds"
+HEADINGS = (DOUBLE_ODDS, SCALED_ODDS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,21 +81,20 @@ class Program:
         return Fork(*self.children)
 
     @property
-    def is_score(self) -> bool:
-        """Whether the program gives chances, and not only a label."""
+    def has_heading(self) -> bool:
         return self.op in HEADINGS
 
     @property
     def heading(self) -> "Heading":
-        """What a score says before its terms."""
+        """What a scorecard says before its terms."""
         args: tuple[Any, ...] = self.args
         label, doubling, against, *scale, _ = args
         return Heading(label.text, int(doubling), against.text, *scale)
 
     @property
     def body(self) -> "Program":
-        """The root of the branches: in a score, what follows the heading."""
-        return self.children[0] if self.is_score else self
+        """The root of the branches: in a scorecard, what follows the heading."""
+        return self.children[0] if self.has_heading else self
 
     def walk(self) -> Iterator["Program"]:
         """Every node, in preorder."""
@@ -164,11 +163,11 @@ class Heading(NamedTuple):
         return self.label if self.odds is None else self.against
 
     def over(self, body: Program) -> Program:
-        """The score that has this heading."""
+        """The scorecard that has this heading."""
         args = Label(self.label), Decimal(self.doubling), Label(self.against)
         if self.odds is None:
-            return Program(SCORE, (*args, body))
-        return Program(SCALED_SCORE, (*args, self.odds, self.at_points, body))
+            return Program(DOUBLE_ODDS, (*args, body))
+        return Program(SCALED_ODDS, (*args, self.odds, self.at_points, body))
 
 
 class Fork(NamedTuple):

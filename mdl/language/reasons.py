@@ -1,4 +1,4 @@
-"""Why a row got its answer: the tests that decided it, or a score's terms by size."""
+"""Why a row got its answer: the tests that decided it, or a scorecard's terms by size."""
 
 from datetime import date
 from functools import cache
@@ -26,15 +26,6 @@ _MISSING_COST = 1000
 """A test of a missing cell is given as the reason only where no other would do."""
 
 
-def reasons(program: Program, rows: Rows, schema: Schema, grammar: Grammar) -> list[str]:
-    """A line for each row."""
-    found: list[str] = []
-    for start in range(0, rows.count, _CHUNK_ROWS):
-        chunk = rows.take(np.arange(start, min(start + _CHUNK_ROWS, rows.count)))
-        found += _Reasons(chunk, schema, grammar).of(program).tolist()
-    return found
-
-
 class _Verdict(NamedTuple):
     holds: Mask
     deciders: dict[Program, Mask]
@@ -42,7 +33,7 @@ class _Verdict(NamedTuple):
     cost: NDArray[Any]
 
 
-class _Reasons:
+class RuleReasons:
     def __init__(self, rows: Rows, schema: Schema, grammar: Grammar) -> None:
         self._rows = rows
         self._schema = schema
@@ -50,49 +41,17 @@ class _Reasons:
         self._everywhere = np.ones(rows.count, dtype=bool)
         self._cells = cache(self._cell_texts)
 
-    def of(self, program: Program) -> Texts:
-        lines = self._tests(self._way(program.body, self._everywhere), "; ")
-        if program.is_score:
-            reached = route(program, self._rows, self._grammar)
-            for at, branch in enumerate(program.branches):
-                here = np.flatnonzero(reached == at)
-                within = _Reasons(self._rows.take(here), self._schema, self._grammar)
-                card = within.by_size([*terms_of(branch, program.heading.label)])
-                lines[here] = _joined(lines[here], card, "; ")
-        return lines
+    @classmethod
+    def of(cls, program: Program, rows: Rows, schema: Schema, grammar: Grammar) -> list[str]:
+        """A line for each row."""
+        found: list[str] = []
+        for start in range(0, rows.count, _CHUNK_ROWS):
+            chunk = rows.take(np.arange(start, min(start + _CHUNK_ROWS, rows.count)))
+            found += cls(chunk, schema, grammar)._lines(program).tolist()
+        return found
 
-    def by_size(self, terms: list[Term]) -> Texts:
-        points, texts = map(np.array, zip(*map(self._term, terms), strict=True))
-        order = np.argsort(-abs(points), axis=0, kind="stable")
-        lines = np.full(self._rows.count, "", dtype=object)
-        for next_largest in np.take_along_axis(texts, order, axis=0):
-            lines = _joined(lines, next_largest, "; ")
-        for label in dict.fromkeys(each.label for each in terms):
-            total = points[[each.label == label for each in terms]].sum(axis=0)
-            lines = _joined(lines, self._amounts(total, label, " in all"), "; ")
-        return lines
-
-    def _amounts(self, points: NDArray[Any], label: str, words: str = "") -> Texts:
-        words += f" for {spell(label)}" * (len(self._schema.labels) > 2)
-        distinct, codes = np.unique(points, return_inverse=True)
-        return np.array([f"{n:+z.0f}{words}" for n in distinct.tolist()], dtype=object)[codes]
-
-    def _term(self, given: Term) -> tuple[NDArray[Any], Texts]:
-        """Its points, and its reason on the rows where it gave some or met a missing cell."""
-        words = term_text(given, self._grammar).partition(" ")[2]
-        points = np.full(self._rows.count, float(given.points))
-        if given.op != "to_start":
-            values = [evaluate(argument, self._rows, self._grammar) for argument in given.args]
-            points = term(given.op)({}, points, *values)[None]
-        if given.op == "points_if" and isinstance(condition := given.args[0], Program):
-            deciders = self._verdict(condition).deciders
-            texts = self._tests(deciders, " and ")
-            lacks = np.any([at & self._lacks(test) for test, at in deciders.items()], axis=0)
-        else:
-            subject = Program(given.op, given.args)
-            texts, lacks = words + self._values(subject), self._lacks(subject)
-        texts = texts + ": " + self._amounts(points, given.label)
-        return points, np.where((points != 0) | lacks, texts, "")
+    def _lines(self, program: Program) -> Texts:
+        return self._tests(self._way(program.body, self._everywhere), "; ")
 
     def _way(self, node: Program, reached: Mask) -> dict[Program, Mask]:
         deciders: dict[Program, Mask] = {}
@@ -160,6 +119,50 @@ class _Reasons:
         is_date = self._schema.column(name).kind == "date"
         texts = [subject + _shown(value, is_date) for value in distinct.tolist()]
         return np.array(texts, dtype=object)[codes]
+
+
+class ScorecardReasons(RuleReasons):
+    def _lines(self, program: Program) -> Texts:
+        lines, reached = super()._lines(program), route(program, self._rows, self._grammar)
+        for at, branch in enumerate(program.branches):
+            here = np.flatnonzero(reached == at)
+            within = ScorecardReasons(self._rows.take(here), self._schema, self._grammar)
+            card = within._by_size([*terms_of(branch, program.heading.label)])
+            lines[here] = _joined(lines[here], card, "; ")
+        return lines
+
+    def _by_size(self, terms: list[Term]) -> Texts:
+        points, texts = map(np.array, zip(*map(self._term, terms), strict=True))
+        order = np.argsort(-abs(points), axis=0, kind="stable")
+        lines = np.full(self._rows.count, "", dtype=object)
+        for next_largest in np.take_along_axis(texts, order, axis=0):
+            lines = _joined(lines, next_largest, "; ")
+        for label in dict.fromkeys(each.label for each in terms):
+            total = points[[each.label == label for each in terms]].sum(axis=0)
+            lines = _joined(lines, self._amounts(total, label, " in all"), "; ")
+        return lines
+
+    def _amounts(self, points: NDArray[Any], label: str, words: str = "") -> Texts:
+        words += f" for {spell(label)}" * (len(self._schema.labels) > 2)
+        distinct, codes = np.unique(points, return_inverse=True)
+        return np.array([f"{n:+z.0f}{words}" for n in distinct.tolist()], dtype=object)[codes]
+
+    def _term(self, given: Term) -> tuple[NDArray[Any], Texts]:
+        """Its points, and its reason on the rows where it gave some or met a missing cell."""
+        words = term_text(given, self._grammar).partition(" ")[2]
+        points = np.full(self._rows.count, float(given.points))
+        if given.op != "to_start":
+            values = [evaluate(argument, self._rows, self._grammar) for argument in given.args]
+            points = term(given.op)({}, points, *values)[None]
+        if given.op == "points_if" and isinstance(condition := given.args[0], Program):
+            deciders = self._verdict(condition).deciders
+            texts = self._tests(deciders, " and ")
+            lacks = np.any([at & self._lacks(test) for test, at in deciders.items()], axis=0)
+        else:
+            subject = Program(given.op, given.args)
+            texts, lacks = words + self._values(subject), self._lacks(subject)
+        texts = texts + ": " + self._amounts(points, given.label)
+        return points, np.where((points != 0) | lacks, texts, "")
 
 
 def _shown(value: float, is_date: bool) -> str:

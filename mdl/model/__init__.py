@@ -1,1 +1,1 @@
-"""What a result is. `files/` stores it, and `text/` puts it in words."""
+"""A search's result, checked and ready for use. `files/` stores it, and `text/` words it."""

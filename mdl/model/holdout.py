@@ -1,6 +1,6 @@
 """Rows that are kept out of a search and of its schema, and how its programs do on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from math import fsum
 from numbers import Real
@@ -10,58 +10,48 @@ from typing import Any
 import numpy as np
 
 from mdl.coding.code import Code
-from mdl.data.amounts import PLAIN, Amounts
+from mdl.data.amounts import Amounts
 from mdl.data.assemble import Portion
 from mdl.data.groups import shared_copies
 from mdl.data.hashes import fingerprint
 from mdl.data.notices import notify
-from mdl.data.schema import PartialSchema, Schema
-from mdl.data.sources import opened, read_as, read_columns
+from mdl.data.sources import Source
 from mdl.data.splits import split
 from mdl.data.table import Cells, Table, Words
 from mdl.errors import DataError, MdlError
+from mdl.evaluation.evaluation import Evaluation
+from mdl.evaluation.frontier import FrontierPoint, Pick
+from mdl.evaluation.guarantees import Holdout
 from mdl.language.evaluate import mistakes
-from mdl.model.chances import score_fit
-from mdl.model.measure import Score, measure
 from mdl.model.model import Model
-from mdl.model.result import FrontierPoint, Pick
 from mdl.model.sources import Given
 from mdl.search.weights import row_weights
 
 
-def read_apart(
-    X: Any,
-    y: Any,
-    test: Any,
-    target: str | None,
-    ignore: Sequence[str],
-    schema: Schema | PartialSchema | str | Path | None,
-    amounts: Amounts = PLAIN,
-    **file: Any,
-) -> tuple[Table, Table | None]:
+def read_with_holdout(source: Source, test: Any) -> tuple[Table, Table | None]:
     """The rows to learn from, and those that `test` asks for."""
     if isinstance(test, Real):
-        return _read_share(X, y, float(test), target, ignore, schema, amounts=amounts, **file)
+        return _read_share(source, float(test))
+    X = source.X
     if isinstance(test, str) and isinstance(X, str) and test == X == "-":
         raise MdlError("standard input cannot hold both the training rows and the test rows")
-    training = read_columns(X, y, target, ignore, schema, None, amounts=amounts, **file)
+    training = source.table()
     if test is None:
         return training, None
     rows, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
     is_alike = all(isinstance(source, str | Path) for source in (X, rows))
     is_alike = is_alike and Path(X).suffix == Path(rows).suffix
     groups = training.groups
-    usual = Amounts(independent=amounts.independent).or_else(
+    usual = Amounts(independent=source.amounts.independent).or_else(
         training.count_column, training.weight_column, groups.column if groups else None
     )
     if groups and not (groups.is_inferred or groups.column):
         raise MdlError("the test rows need their groups too; name a column, or hold out a share")
     if training.weights is not None and training.weight_column is None:
         notify("The test rows have no weights; to give them some, name a column as the weight.")
+    file = (source.encoding, source.sheet) if is_alike else (None, None)
     try:
-        held_out = read_as(
-            training.schema, rows, labels, amounts=usual, **(file if is_alike else {})
-        )
+        held_out = Source(rows, labels, None, (), None, usual, *file).table_like(training.schema)
     except DataError as error:
         raise DataError(f"in the test rows: {error}") from None
     if fingerprint(held_out) == fingerprint(training):
@@ -69,29 +59,27 @@ def read_apart(
     return training, held_out
 
 
-def _read_share(
-    X: Any, y: Any, share: float, target: str | None, ignore: Any, schema: Any, **file: Any
-) -> tuple[Table, Table]:
+def _read_share(source: Source, share: float) -> tuple[Table, Table]:
     if not 0 < share < 1:
         raise MdlError(f"a test share must lie above 0 and below 1, such as 0.25, not {share:g}")
-    if isinstance(X, Table):
-        whole = read_columns(X, y, target, ignore, schema, None, **file)
+    if isinstance(source.X, Table):
+        whole = source.table()
         if not whole.schema.declared:
             raise MdlError(
                 "this Table's schema was inferred from all its rows, so none can be held out; "
                 "pass the rows that it was read from"
             )
         return split(whole, share, lambda portion, _: whole.take(*portion))
-    source = opened(X, y, target, ignore, schema, **file)
+    opened = source.opened()
 
     def read(portion: Portion, like: Table | None) -> Table:
         # The parts get their groups from the whole.
-        amounts = replace(source.amounts, independent=source.amounts.group is None)
-        part = source._replace(amounts=amounts, given=like.schema if like else source.given)
+        amounts = replace(opened.amounts, independent=opened.amounts.group is None)
+        part = opened._replace(amounts=amounts, given=like.schema if like else opened.given)
         return part.table(portion=portion)
 
     # Reading every row serves only to draw them in a way that their order cannot change.
-    training, held_out = split(source.table(), share, read)
+    training, held_out = split(opened.table(), share, read)
     new = (notice for notice in held_out.notices if notice not in training.notices)
     notify(*training.notices, *(f"In the test rows: {notice}" for notice in new))
     return training, held_out
@@ -127,11 +115,11 @@ def _texts(identifiers: Cells) -> set[str]:
     return {str(int(each)) for each in np.unique(identifiers).tolist() if each == each}
 
 
-def measure_apart(model: Model, pick: Pick, table: Table, is_new: bool = True) -> Score:
-    """A pick's record on rows that played no part in learning it."""
+def evaluate_held_out(model: Model, pick: Pick, table: Table, is_new: bool = True) -> Evaluation:
+    """Rows that copy the training rows, or share their groups, are not new and give no bound."""
     code, weights = Code(model.grammar, model.schema), model.training.weights
-    record = measure(pick.tree, table, code, model.delta, weights, model.positive)
-    return record.apart(pick.score, is_new)
+    found = pick.training.of(pick.tree, table, code, model.delta, weights, model.positive)
+    return found.trained_on(pick.training, Holdout() if is_new else None)
 
 
 def with_test(model: Model, table: Table, is_new: bool) -> Model:
@@ -142,11 +130,11 @@ def with_test(model: Model, table: Table, is_new: bool) -> Model:
         wrong = fsum(weights[mistakes(tree, table, model.grammar)].tolist()) / fsum(
             weights.tolist()
         )
-        fit = score_fit(tree, table, model.grammar, labels, weights) if tree.is_score else None
+        fit = model.training.own_fit(tree, table, model.grammar, labels, weights)
         return point._replace(test_error=float(wrong), test_log_loss=fit.log_loss if fit else None)
 
     picks = {
-        name: replace(pick, test=measure_apart(model, pick, table, is_new))
+        name: replace(pick, test=evaluate_held_out(model, pick, table, is_new))
         for name, pick in model.picks.items()
     }
     return replace(model, picks=picks, frontier=tuple(map(tested, model.frontier)))

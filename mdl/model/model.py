@@ -13,12 +13,10 @@ from mdl.data.notices import notify
 from mdl.data.sources import read_rows
 from mdl.data.table import Rows
 from mdl.errors import MdlError, NoConsistentProgram, suggestion
+from mdl.evaluation.unseen_cells import unseen_cells
 from mdl.language.primitives_file import Primitives, functions_of
-from mdl.language.reasons import reasons
-from mdl.model.answers import answers_at, chances_of
 from mdl.model.files import storage
 from mdl.model.files.atomic import write_text
-from mdl.model.oddities import oddities
 from mdl.model.result import Result
 from mdl.model.text import summary
 from mdl.model.text.cautions import unsearched_notice
@@ -47,7 +45,7 @@ class Model(Result):
 
         With two labels, `cutoff={label: p}` answers that label from the chance p upward.
         """
-        _, answers = answers_at(self.training.at(cutoff), self.inputs(X, encoding, sheet))
+        _, answers = self.training.with_cutoff(cutoff).answers(self.inputs(X, encoding, sheet))
         values = [*map(self._own_value, answers.values)]
         kind, *others = {type(value) for value in (*values, *self.labels)}
         if not others and (kind in (bool, int, float) or issubclass(kind, np.generic)):
@@ -67,13 +65,13 @@ class Model(Result):
 
         As in scikit-learn, class weights shift the shares, unless `weighted` is false.
         """
-        return chances_of(self.training, self.inputs(X, encoding, sheet), weighted)
+        return self.training.chances(self.inputs(X, encoding, sheet), weighted)
 
     def explain(
         self, X: Any, *, encoding: str | None = None, sheet: str | None = None
     ) -> list[str]:
         """For each row, the tests that decided it or a score's terms by size, with its values."""
-        return reasons(self.tree, self.inputs(X, encoding, sheet), self.schema, self.grammar)
+        return self.training.reasons(self.inputs(X, encoding, sheet))
 
     def choose(self, objective: str) -> Self:
         """The model that another objective picks from the same frontier."""
@@ -103,7 +101,7 @@ class Model(Result):
         """The cells that the program needs, with a notice of those unlike those it learned."""
         rows = read_rows(X, self.schema, self.tree.columns, encoding=encoding, sheet=sheet)
         if rows is not X:
-            notify(*oddities(self.training, rows))
+            notify(*unseen_cells(self.training, rows))
         return rows
 
     def _own_value(self, text: str) -> Any:

@@ -1,30 +1,35 @@
 """Scoring a model, or a program that a person wrote, on any rows."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mdl.bounds.checks import DELTA, check_delta
 from mdl.coding.certificate import reading_bits
 from mdl.coding.code import Code
-from mdl.data.amounts import PLAIN, Amounts
+from mdl.data.amounts import Amounts
 from mdl.data.hashes import fingerprint
+from mdl.data.identifiers import group_notices
 from mdl.data.notices import notify
 from mdl.data.schema import Schema
-from mdl.data.sources import read_as, read_columns
+from mdl.data.sources import Source
 from mdl.data.table import Table
 from mdl.errors import MdlError
+from mdl.evaluation.evaluation import Evaluation
+from mdl.evaluation.frontier import FrontierPoint, Pick
+from mdl.evaluation.guarantees import Holdout
+from mdl.evaluation.metrics import Tally
+from mdl.families import family_of
 from mdl.language.grammar import Grammar
 from mdl.language.primitives_file import Primitives
 from mdl.model.files.atomic import check_writable
-from mdl.model.identifiers import group_notices
-from mdl.model.measure import Score, measure
+from mdl.model.files.migrations import comparable_fingerprint
 from mdl.model.model import Model
-from mdl.model.record import Tally
-from mdl.model.result import GIVEN, FrontierPoint, Pick
+from mdl.model.result import GIVEN
 from mdl.model.sources import ProgramSource, resolve_unchanged
 from mdl.model.widening import respelled, widen
+from mdl.options import DELTA, check_delta
 
 
 def score(
@@ -47,7 +52,7 @@ def score(
     output: str | Path | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
-) -> Score:
+) -> Evaluation:
     """The errors, length and certificate of a model or a program, or of the one in a file.
 
     A model brings its grammar, schema and delta. The certificate holds for all programs at once,
@@ -71,38 +76,48 @@ def score(
             )
         check_writable(output, [program, X, schema, grammar, primitives])
     amounts = Amounts(count, weight, group, independent)
+    source = Source(X, y, target, ignore, schema, amounts, encoding, sheet)
     if model:
-        table = table_for(model, X, y, target, ignore, amounts, encoding=encoding, sheet=sheet)
+        table = table_for(model, source)
         code, weights = Code(language, model.schema), model.training.weights
     else:
-        table = read_columns(
-            X, y, target, ignore, schema, None, amounts=amounts, encoding=encoding, sheet=sheet
-        )
+        table = source.table()
         tree = respelled(tree, table.schema.labels)
         code, weights = Code(language, widen(table.schema, tree, language)), None
     notify(*group_notices(table))
-    record = measure(tree, table, code, delta, weights, model.positive if model else None)
+    positive = model.positive if model else None
+    evaluation = family_of(tree).evaluation.of(tree, table, code, delta, weights, positive)
     if output is not None:
-        _as_model(record, table).save(output)
+        _as_model(evaluation, table).save(output)
     is_learned = model is not None and model.objective != GIVEN
-    if model:
-        record = replace(record.after(model.training), is_searched=is_learned)
-    record = record.at(cutoff)
+    evaluation = (evaluation.trained_on(model.training) if model else evaluation).with_cutoff(
+        cutoff
+    )
     if not holdout:
-        return record
-    if model and is_learned and model.test and record.rows == model.rows + model.test.rows:
+        return evaluation
+    if model and is_learned and model.test and evaluation.rows == model.rows + model.test.rows:
         notify(
             "These rows are as many as the model's training and test rows together. "
             "If they are those rows, the holdout bound is false; use the model's own test."
         )
-    elif model and is_learned and _are_multiples(record.tallies, model.training.tallies):
+    elif model and is_learned and _are_multiples(evaluation.tallies, model.training.tallies):
         notify(
             "These rows give the very counts of the model's training rows, or a multiple of them, "
             "so there is no holdout bound; use the certificate."
         )
-        return record
+        return evaluation
     # Unless a search or a declared schema fixed them, these rows may have chosen the readings.
-    return replace(record, holdout_bits=0 if is_learned or record.declared else reading_bits(tree))
+    bits = 0 if is_learned or evaluation.declared else reading_bits(tree)
+    return replace(evaluation, holdout=Holdout(bits, is_learned))
+
+
+def has_changed(model: Model, table: Table) -> bool:
+    """Whether the rows are others than the model's. Without a fingerprint, its counts must tell."""
+    if known := comparable_fingerprint(model):
+        return known != fingerprint(table)
+    with suppress(MdlError):
+        return {*score(model, table).tallies} != {*model.training.tallies}
+    return True
 
 
 def _are_multiples(tallies: Sequence[Tally], learned: Sequence[Tally]) -> bool:
@@ -110,15 +125,18 @@ def _are_multiples(tallies: Sequence[Tally], learned: Sequence[Tally]) -> bool:
     return {*tallies} == {tally._replace(rows=times * tally.rows) for tally in learned}
 
 
-def _as_model(record: Score, table: Table) -> Model:
+def _as_model(evaluation: Evaluation, table: Table) -> Model:
     """A model with no search behind it, and so with no claim but its certificate."""
-    share, loss = record.weighted_error, record.log_loss if record.tree.is_score else None
+    share, fit = evaluation.weighted_error, evaluation.sample.counted.fit
+    loss = fit.log_loss if fit else None
     return Model(
-        grammar=record.grammar,
-        schema=record.schema,
+        grammar=evaluation.grammar,
+        schema=evaluation.schema,
         objective=GIVEN,
-        picks={GIVEN: Pick(record, share, optimal=False, lower_bound=0.0)},
-        frontier=(FrontierPoint(record.bits, record.errors, record.program, share, loss),),
+        picks={GIVEN: Pick(evaluation, share, optimal=False, lower_bound=0.0)},
+        frontier=(
+            FrontierPoint(evaluation.bits, evaluation.errors, evaluation.program, share, loss),
+        ),
         proved_bits=0,
         stopped=None,
         fingerprint=fingerprint(table),
@@ -126,15 +144,8 @@ def _as_model(record: Score, table: Table) -> Model:
     )
 
 
-def table_for(
-    model: Model,
-    X: Any,
-    y: Any,
-    target: str | None = None,
-    ignore: Sequence[str] = (),
-    amounts: Amounts = PLAIN,
-    **file: str | None,
-) -> Table:
+def table_for(model: Model, source: Source) -> Table:
     """The labels and the columns that the model's program needs, read as the model's were."""
-    amounts = amounts.or_else(model.count_column, model.weight_column, model.named_group_column)
-    return read_as(model.schema, X, y, target, ignore, model.tree.columns, amounts, **file)
+    usual = model.count_column, model.weight_column, model.named_group_column
+    source = source._replace(amounts=source.amounts.or_else(*usual))
+    return source.table_like(model.schema, model.tree.columns)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from mdl.data.schema import PartialSchema, Schema
 from mdl.data.table import Table
 from mdl.errors import MdlError, ProgramError
+from mdl.families import default_grammar, needs_conversion
 from mdl.language.grammar import Grammar
 from mdl.language.primitives_file import Functions, Primitives, functions_of
 from mdl.language.program import Program
@@ -21,13 +22,6 @@ class Given(NamedTuple):
     grammar: Grammar
     tree: Program | None
     model: Model | None
-
-    def positive(self, is_refitted: bool) -> str | None:
-        """That of a model, or of a card whose heading is to stay as it is."""
-        if self.model:
-            return self.model.positive
-        heading = self.tree.heading if self.tree and self.tree.is_score else None
-        return heading.positive if heading and (is_refitted or heading.odds) else None
 
     def schema_for(
         self, X: Any, target: str | None, schema: Schema | str | Path | None
@@ -55,7 +49,7 @@ def resolve(
 ) -> Given:
     """The program under the grammar that was asked for, or else a model's own or the default.
 
-    Under a grammar of scores, a rule stays a rule.
+    Under a grammar of scorecards, a rule stays a rule.
     """
     functions = functions_of(primitives)
     return _given(_read(program, functions), grammar, functions, takes_rules=True)
@@ -83,12 +77,9 @@ def _given(
 ) -> Given:
     if isinstance(found, Model) and grammar is None:
         return Given(found.grammar, found.tree, found)
-    is_score = _is_score(found)
-    if grammar is None:
-        opens_as_card = not isinstance(found, str) or found.lstrip().startswith("Points")
-        grammar = "scorecard" if is_score and opens_as_card else "classifier"
-    language = Grammar.load(grammar, functions)
-    if takes_rules and language.has_scores and found is not None and not is_score:
+    program = found.tree if isinstance(found, Model) else found
+    language = Grammar.load(default_grammar(program) if grammar is None else grammar, functions)
+    if takes_rules and needs_conversion(program, language):
         return _given(found, None, functions)._replace(grammar=language)
     if not isinstance(found, Model):
         return Given(language, None if found is None else language.tree_of(found), None)
@@ -96,13 +87,6 @@ def _given(
         return Given(language, language.parse(found.program), found)
     except ProgramError as error:
         raise ProgramError(f"the model's program is not in this grammar: {error}") from None
-
-
-def _is_score(found: Model | Program | str | None) -> bool:
-    if isinstance(found, str):
-        return not found.lstrip().startswith(("if", '"'))
-    tree = found.tree if isinstance(found, Model) else found
-    return isinstance(tree, Program) and tree.is_score
 
 
 def _read(source: ProgramSource | None, functions: Functions) -> Model | Program | str | None:

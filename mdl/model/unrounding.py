@@ -16,6 +16,7 @@ def unrounded(
     constants: list[Point],
     recount: Callable[[Program], tuple[int, int]],
     objectives: Objectives,
+    log_loss_objectives: tuple[str, ...],
     least_errors: Callable[[int], int],
 ) -> Outcome:
     """Each objective picks again, and only what the rounding cannot change stays proved.
@@ -33,7 +34,7 @@ def unrounded(
             frontier.append(point)
 
     def value(name: str, point: Point) -> float:
-        if point.program.is_score and name in ("two-part", "predictive"):
+        if name in log_loss_objectives:
             return point.bits + point.loss / MILLIBITS
         return objectives.value(name, counted[point.program][1], point.bits)
 
@@ -70,5 +71,5 @@ def unrounded(
         picks=picks,
         proved_bits=outcome.proved_bits if [*picks] == ["consistent"] else 0,
         errors={program: errors for program, (_, errors) in counted.items()},
-        effective_rows=objectives.rows,
+        effective_rows=outcome.effective_rows and objectives.rows,
     )

@@ -1,1 +1,1 @@
-"""The search for short programs that make few errors."""
+"""What the searches of both families share: budget, packed rows, frontier, atoms and bank."""

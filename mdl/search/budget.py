@@ -1,6 +1,5 @@
 """When a search must stop, and the threads on which its kernels run meanwhile."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -12,7 +11,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numba.core import event
 
-from mdl.search.kernel_cache import LOADING
+from mdl.kernels.kernel_cache import LOADING
+from mdl.options import cores
 from mdl.search.outcome import Stopped
 from mdl.search.settings import Settings
 from mdl.signals import interrupts_calling
@@ -199,7 +199,3 @@ class Clock(event.Listener):  # type: ignore[misc]
         if self._pauses == 1:
             self._origin += time.monotonic() - self._paused_at
         self._pauses -= 1
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -14,8 +14,8 @@ from distributed import Client, Future, KilledWorker
 
 from mdl.data.notices import notify
 from mdl.errors import MdlError
+from mdl.kernels.jit import EDITION
 from mdl.search.budget import POLL_SECONDS, Budget
-from mdl.search.jit import EDITION
 
 _T = TypeVar("_T")
 CONNECT_SECONDS = 4
@@ -164,7 +164,7 @@ def _checked_task() -> Callable[[list[bytes], bytes], Any]:
     def task(sent: list[bytes], pickled: bytes) -> Any:
         theirs = None
         with suppress(Exception):
-            theirs = import_module("mdl.search.jit").EDITION
+            theirs = import_module("mdl.kernels.jit").EDITION
         if theirs != ours:
             raise OSError("a worker does not have this version of mdl")
         function, call = pickle.loads(pickled)

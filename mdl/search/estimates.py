@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mdl.search.jit import step
+from mdl.kernels.jit import step
 
 
 class Work(NamedTuple):
@@ -69,7 +69,7 @@ RECOUNT = Work(0, 0, 1, 4)  # bits, rows
 PROPOSE = 250
 EVALUATE_TREE = Work(0, 25, 1, 5)  # nodes, words
 SCAN_ATOMS = Work(0, 8, 1, 2)  # atoms, words
-CHECK_WISHES = Work(0, 15, 1)  # nodes, words
+CHECK_CONSTRAINTS = Work(0, 15, 1)  # nodes, words
 FILL_HOLE = Work(200, 2)  # nodes + 3 x words
 
 # The prover
@@ -89,11 +89,11 @@ TRY_CUTS = Work(40, 3)  # rows + cuts
 LIST_STOPS = Work(20, 2)  # rows
 SWEEP = Work(100, 4)  # rows
 
-# The search for a score
+# The search for a scorecard
 FIT_PASS = Work(40_000, 0, 1)  # rows, arithmetic on each
 SUM_BINS = Work(150_000, 2, 1, 5)  # cells, sums
 RANK_FORMS = Work(300_000, 40, 1, 4)  # forms, terms squared
 TRY_FORM = Work(150_000, 3, 1, 4)  # rows, terms
 ROUND_TERMS = Work(100_000, 40_000)  # terms
 NEWTON_STEP = Work(200_000, 0, 1, 40)  # rows + features, features squared + 3,000 x labels
-MEASURE_SCORE = Work(100_000, 0, 4)  # terms, rows + 20,000
+MEASURE_SCORECARD = Work(100_000, 0, 4)  # terms, rows + 20,000

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdl.caching import own_cache
+from mdl.attributes import own_cache
 from mdl.data.table import Words
+from mdl.kernels.jit import FULL, ZERO, Bits
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
 from mdl.language.program import IF, Program
-from mdl.search.jit import FULL, ZERO, Bits
 from mdl.search.layout import Layout, pack
 
 _CACHE_WORDS = 1 << 22

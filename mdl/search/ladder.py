@@ -13,10 +13,10 @@ from mdl.coding.decimals import ANY_DECIMAL, DecimalCode
 from mdl.coding.thresholds import ThresholdCode, threshold_code
 from mdl.data.schema import Schema
 from mdl.data.table import Rows, Words
+from mdl.kernels.jit import NEVER, ONE, Bits, Floats, Ints, Records, kernel, record, step
 from mdl.language.program import Argument, column_of
 from mdl.language.tokens import EXACT
 from mdl.search import estimates
-from mdl.search.jit import NEVER, ONE, Bits, Floats, Ints, Records, kernel, record, step
 from mdl.search.layout import pack
 
 CutCode: TypeAlias = ThresholdCode | DecimalCode
@@ -123,7 +123,7 @@ class ColumnLadders:
         return ladder, estimates.COLUMN_LADDER(len(values) // (4 if like else 1))
 
     def longest(self, names: Iterable[str], strict: bool) -> int:
-        """The dearest cut of these columns, or NEVER while some cuts are not known."""
+        """The bits of these columns' longest cut, or NEVER while some cuts are not known."""
         longest = 0
         for name in names:
             ladder = self._ladders.get((name, strict))

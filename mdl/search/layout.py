@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from mdl.data.hashes import row_hashes
 from mdl.data.table import Rows, Table, Words, bit_patterns, sums
+from mdl.kernels.jit import Bits, Ints
 from mdl.language.evaluate import differ
-from mdl.search.jit import Bits, Ints
 from mdl.search.objectives import effective_rows
 from mdl.search.weights import MAX_WEIGHT
 
@@ -37,7 +37,7 @@ class Layout:
         weights: Ints | None = None,
     ) -> None:
         """A row stands for `copies` rows, each of which weighs `weights` times its class weight."""
-        source, copies, weights, doomed, self.distinct = _merge(
+        source, copies, weights, unavoidable, self.distinct = _merge(
             rows, labels, np.array(class_weights), copies, weights
         )
         planes, word_labels = [], []
@@ -77,7 +77,7 @@ class Layout:
         self.rows = rows.take(source[entry])
         self.labels = Words(np.repeat(self.word_label, 64).astype(np.int32), tuple(names))
         self.real = pack(np.concatenate(real))
-        self.doomed = pack(doomed[entry]) & self.real
+        self.unavoidable = pack(unavoidable[entry]) & self.real
         """Rows that lose to a heavier equal row of another label: no program errs on less."""
 
     @classmethod
@@ -203,7 +203,7 @@ def _merge(
     rows: Rows, labels: Ints, class_weights: Ints, copies: Ints | None, weights: Ints | None
 ) -> tuple[Ints, Ints, Ints, NDArray[np.bool_], int]:
     """For each set of rows that are equal also in weight: one of them, their copies, that weight,
-    and whether they are doomed. Then the number of rows that differ in inputs or label.
+    and whether they are unavoidable. Then the number of rows that differ in inputs or label.
     """
     hashes = row_hashes(rows.cells, rows.count)
     order = np.lexsort((labels, hashes) if weights is None else (weights, labels, hashes))
@@ -222,6 +222,6 @@ def _merge(
     weights, row = weights[firsts], np.cumsum(new_row[firsts]) - 1
     totals = sums(row, copies * weights) * class_weights[labels[order[new_row]]]
     heaviest_first = np.lexsort((-totals, np.cumsum(new_cells[new_row])))
-    doomed = np.ones(len(totals), dtype=bool)
-    doomed[heaviest_first[new_cells[new_row]]] = False
-    return order[firsts], copies, weights, doomed[row], len(totals)
+    unavoidable = np.ones(len(totals), dtype=bool)
+    unavoidable[heaviest_first[new_cells[new_row]]] = False
+    return order[firsts], copies, weights, unavoidable[row], len(totals)

@@ -7,9 +7,9 @@ from math import inf, lgamma, log, log2, sqrt
 from mdl import bounds
 
 OBJECTIVES = ("linear", "occam", "srm", "bound", "two-part", "consistent")
-SCORE_OBJECTIVES = (*OBJECTIVES[:-1], "predictive")
+SCORECARD_OBJECTIVES = (*OBJECTIVES[:-1], "predictive")
 MILLIBITS = 1000
-"""A score's loss is a whole number of thousandths of a bit."""
+"""A scorecard's loss is a whole number of thousandths of a bit."""
 
 
 def effective_rows(total: int, squares: float, weight: int) -> tuple[float, float]:

@@ -1,11 +1,12 @@
 """What a search answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from math import log
+from typing import Literal, NamedTuple, Protocol
 
 from mdl.language.program import Program
-from mdl.search.objectives import Objectives
+from mdl.search.objectives import MILLIBITS, Objectives
 
 Stopped = Literal["proved", "effort", "time", "memory", "interrupt"]
 
@@ -15,7 +16,7 @@ class Point(NamedTuple):
 
     bits: int
     loss: int
-    """For a rule, its errors, weighted by `Settings.class_weight`. For a score, the `MILLIBITS` of
+    """For a rule, its errors, weighted by `Settings.class_weight`. For a card, the `MILLIBITS` of
     the labels under its chances."""
     program: Program
 
@@ -58,17 +59,29 @@ class Outcome:
     errors: Mapping[Program, int] = field(default_factory=dict)
     """The weighted errors of the frontier's programs, where those are not the loss."""
     effective_rows: float = 0.0
-    """For scores, the number of rows that their loss is a sum over."""
+    """For scorecards, the number of rows that their loss is a sum over."""
     p_value: float | None = None
-    """For scores, that of labels which have nothing to do with the inputs."""
+    """For scorecards, that of labels which have nothing to do with the inputs."""
     objectives: Objectives | None = None
     """For rules, those that the claims are about."""
 
     def errors_of(self, point: Point) -> int:
         return self.errors.get(point.program, point.loss) if self.errors else point.loss
 
+    def log_loss_of(self, point: Point) -> float | None:
+        rows = self.effective_rows
+        return point.loss / MILLIBITS * log(2) / rows if rows else None
+
     def progress(self, objective: str) -> Progress:
         """Until the objective has a pick, the best program is the one with the fewest errors."""
         points = [self.picks[objective].point] if objective in self.picks else self.frontier
         bits, errors = (points[-1].bits, self.errors_of(points[-1])) if points else (None, None)
         return Progress(self.seconds, self.share_done, bits, errors, self.proved_bits)
+
+
+class Search(Protocol):
+    def run(self) -> Stopped: ...
+    def outcome(self, objectives: Sequence[str]) -> Outcome: ...
+
+    def finish(self) -> Outcome:
+        """With a pick for every objective."""

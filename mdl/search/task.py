@@ -1,10 +1,10 @@
 """What the parts of any search share: the rows, the code of the programs, and the caps."""
 
 from mdl.coding.code import Code
-from mdl.language.directions import lean
+from mdl.kernels.jit import NEVER
+from mdl.language.directions import monotonicity
 from mdl.language.program import MAX_NESTING, Program
 from mdl.search.formula import Formulas
-from mdl.search.jit import NEVER
 from mdl.search.ladder import ColumnLadders
 from mdl.search.layout import Layout
 from mdl.search.settings import Settings
@@ -20,20 +20,20 @@ class Task:
         self.max_bits = min(NEVER - 1, _cap(settings.max_bits))
         self.max_depth = _cap(settings.max_depth)
         self.max_tests = _cap(settings.max_tests)
-        self.has_wishes = self.max_tests < NEVER or bool(settings.directions)
+        self.has_constraints = self.max_tests < NEVER or bool(settings.directions)
         """Whether there is a cap on tests or a direction."""
         self.ranked_columns: list[str] = []
         """The most telling first. Empty until a search has swept them."""
 
-    def lean(self, part: Program) -> int | None:
-        """Which way a condition or a value moves as the chance must rise."""
+    def monotonicity(self, part: Program) -> int | None:
+        """The direction of a condition or a value, as the constrained columns raise the chance."""
         directions = self.settings.directions
-        return lean(part, directions, self.code.grammar) if directions else 0
+        return monotonicity(part, directions, self.code.grammar) if directions else 0
 
     def admits(self, part: Program) -> bool:
-        """Whether the wishes leave this condition or value a place in some program."""
-        return not self.has_wishes or (
-            len(part.columns) <= self.max_tests and self.lean(part) is not None
+        """Whether the constraints leave this condition or value a place in some program."""
+        return not self.has_constraints or (
+            len(part.columns) <= self.max_tests and self.monotonicity(part) is not None
         )
 
     def bits(self, program: Program) -> int | None:

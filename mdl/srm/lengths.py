@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mdl.bounds.checks import DELTA
+from mdl.families import family_of
 from mdl.language.grammar import Grammar
-from mdl.model.measure import measure
+from mdl.options import DELTA
 from mdl.search.settings import Settings
 from mdl.srm.classes import ModelClass
 from mdl.srm.programs import Classifier, Language
@@ -49,13 +49,13 @@ def length(
         for bits in sorted(best)
     ]
     selection = with_known_range(select(classes, table.rows.count, delta))
-    declared = table.schema.declared
+    declared, evaluate = table.schema.declared, family_of(language.code.grammar).evaluation.of
     # An excess belongs to the penalty that was minimised, which paid for no ignored column.
     is_fixed = declared and not table.schema.withheld
     trials = tuple(
         replace(
             trial,
-            bound=measure(trial.model.tree, table, language.code, delta).certificate,
+            bound=evaluate(trial.model.tree, table, language.code, delta).certificate,
             excess=trial.excess if is_fixed else None,
         )
         for trial in selection.trials

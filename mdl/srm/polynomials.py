@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mdl.bounds.checks import DELTA, at_least
+from mdl.bounds.checks import at_least
 from mdl.data.table import Floats, Table
+from mdl.options import DELTA
 from mdl.srm.classes import Fit, ModelClass
 from mdl.srm.sample import Codes, Encoding, Sample, read_sample
 from mdl.srm.selection import Selection, Variant

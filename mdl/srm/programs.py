@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.coding.code import Code
+from mdl.data.identifiers import one_row_of_each_group
 from mdl.data.sources import read_rows, read_table
 from mdl.data.table import Table
+from mdl.families import search
 from mdl.language.evaluate import answer, mistakes
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
-from mdl.model.identifiers import one_row_of_each_group
 from mdl.search.outcome import Outcome
 from mdl.search.settings import Settings
 from mdl.srm.classes import Fit
@@ -39,8 +40,6 @@ class Language:
         return np.array([self.label_values.get(text, text) for text in texts])
 
     def search(self, table: Table, settings: Settings) -> Outcome:
-        from mdl.search.run import search
-
         outcome = search(table, self.code, settings)
         # The search absorbs Ctrl-C, and the selector would go on to the next class.
         if outcome.stopped == "interrupt":

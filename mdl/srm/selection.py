@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Generic, Literal
 
-from mdl.model.text.wording import confidence
+from mdl.evaluation.text.wording import confidence
 from mdl.srm.classes import Member
 
 Variant = Literal["delta", "free", "expectation"]

@@ -8,8 +8,9 @@ from itertools import accumulate
 from typing import Any, Generic, NamedTuple, TypeAlias, get_args
 
 from mdl.bounds import free_excess, free_penalty, srm_excess, weight_quadratic
-from mdl.bounds.checks import DELTA, at_least, check_delta, nats_of
+from mdl.bounds.checks import at_least, nats_of
 from mdl.errors import MdlError, check_name, check_type
+from mdl.options import DELTA, check_delta
 from mdl.srm.classes import Fit, Member, ModelClass, class_gap, class_rademacher
 from mdl.srm.selection import Selection, Stop, Trial, Variant
 

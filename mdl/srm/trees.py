@@ -6,8 +6,9 @@ from functools import cache, partial
 from typing import Any
 
 from mdl.bounds import mdl_penalty
-from mdl.bounds.checks import DELTA, at_least
+from mdl.bounds.checks import at_least
 from mdl.data.schema import READINGS, Schema
+from mdl.options import DELTA
 from mdl.search.settings import Settings
 from mdl.srm.classes import Fit, ModelClass
 from mdl.srm.programs import Classifier, Language

@@ -10,10 +10,10 @@ from mdl.cli.records import model_record
 from mdl.coding.census import enumerate_programs
 from mdl.coding.code import Code
 from mdl.data.amounts import Amounts
-from mdl.data.sources import read_columns, read_rows
+from mdl.data.sources import Source, read_rows
 from mdl.data.splits import fold_parts
 from mdl.errors import DataError, MdlError
-from mdl.language.evaluate import evaluate, mistakes, score_points
+from mdl.language.evaluate import evaluate, mistakes, scorecard_points
 from mdl.search.layout import Layout
 
 QUICK = {"target": "y", "effort": 0.01, "threads": 1}
@@ -42,7 +42,7 @@ def figures(model):
 
 
 def read(frame, **amounts):
-    return read_columns(frame, None, "y", (), None, None, Amounts(**amounts))
+    return Source(frame, target="y", amounts=Amounts(**amounts)).table()
 
 
 @pytest.mark.parametrize("search", SEARCHES)
@@ -141,7 +141,7 @@ def test_a_layout_counts_each_row_and_each_weight_once(most):
     assert (layout.copies == 0).any() == (most > 3)
     assert np.bitwise_count(layout.real) @ layout.copies == table.size
     assert layout.weigh(layout.real) == layout.total == table.total_weights.sum()
-    assert layout.weigh(layout.doomed) == sum(map(min, totals.values()))
+    assert layout.weigh(layout.unavoidable) == sum(map(min, totals.values()))
 
 
 def test_a_sample_is_drawn_by_weight_and_is_worth_no_more_than_the_rows():
@@ -249,7 +249,7 @@ def test_a_model_keeps_and_shows_what_was_asked(search, tmp_path, caplog):
             assert said in text
     again = mdl.score(loaded, path)
     assert (again.certificate, again.weighted_error) == (model.certificate, model.weighted_error)
-    assert mdl.score(model.program, path, count="n", weight="w").weighing == again.weighing
+    assert mdl.score(model.program, path, count="n", weight="w").sample == again.sample
     assert search(path, start=loaded, effort=0.001).rows == model.rows
     assert mdl.score(loaded, expanded(grouped(6))).tallies == again.tallies
     assert "no column 'n', so each row has the count 1" in caplog.text
@@ -290,7 +290,7 @@ def test_a_weighted_score_has_the_figures_of_a_plain_count(labels, count, ill):
         each, copies = frame["w"] * np.where(frame["y"] == "ill", ill, 1), frame.get("n", 1)
         cells, shares = read_rows(frame, model.schema, ["age", "dose"]), each * copies
         tree, shares = model.grammar.parse(program), shares / shares.sum()
-        points = score_points(tree, cells, model.grammar)
+        points = scorecard_points(tree, cells, model.grammar)
         odds = {
             k: 2.0 ** (points.get(k, 0 * frame["age"].values) / tree.heading.doubling)
             for k in model.labels

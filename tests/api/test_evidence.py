@@ -7,13 +7,19 @@ import pytest
 from sklearn import metrics
 
 import mdl
-from mdl.model.conversion import as_score
-from mdl.model.cutoffs import Cutoff, InclusiveCutoff, choice_bits
+from mdl.evaluation.cutoffs import Cutoff
+from mdl.families import family_of
+from mdl.model.files.migrations import InclusiveCutoff
+from mdl.scorecards.conversion import as_scorecard
 
 RULE = 'if a > 6 then "y" else if b > 4 then "n" else if a > 2 then "{}" else "n"'
 CARD = 'Points for "y"; every 2 points double the odds against "n": -7 to start, +1 per 1 of a'
 TREE = CARD.replace(": ", ": if b > 7 then +1 to start else ")
 THREE = CARD + '; Points for "z": -5 to start, +1 per 2 of b'
+
+
+def choice_bits(program, cutoff, is_searched=False):
+    return family_of(program).evaluation.cutoff_bits(program, cutoff, is_searched)
 
 
 def sample(seed, labels="ny", rows=300):
@@ -44,7 +50,9 @@ def saved(tmp_path):
 )
 def test_figures_are_scikit_learns(saved, text, labels, weights):
     model, (X, y) = saved(text, labels), sample(1, labels)
-    picks = {"given": replace(model.picks["given"], score=replace(model.training, weights=weights))}
+    picks = {
+        "given": replace(model.picks["given"], training=replace(model.training, weights=weights))
+    }
     model = replace(model, picks=picks, class_weights=weights)
     record, chances = mdl.score(model, X, y), model.predict_proba(X).round(12)
     ranked = chances[:, 1] if len(labels) == 2 else chances
@@ -173,7 +181,7 @@ def test_weighted_rows_claim_no_saved_bits():
 def test_a_start_for_the_other_label_keeps_its_chances(saved):
     text = TREE + ", -2 per 2 of b above 3, +3 if a > 4 and b <= 2"
     model, (X, y) = saved(text), sample(0)
-    mirrored = as_score(model.tree, mdl.read_table(X, y), model.grammar, "n")
+    mirrored = as_scorecard(model.tree, mdl.read_table(X, y), model.grammar, "n")
     assert mirrored.heading.label == "n"
     assert saved(model.grammar.format(mirrored)).predict_proba(X) == pytest.approx(
         model.predict_proba(X)

@@ -7,11 +7,11 @@ import polars as pl
 import pytest
 
 import mdl
+from mdl import families
 from mdl.data import hashes
 from mdl.data.sources import read_table
 from mdl.errors import DataError, GrammarError
 from mdl.language.evaluate import mistakes
-from mdl.search import run
 from mdl.search.outcome import Claim, Outcome, Point
 
 QUICK = {"effort": 0.02}
@@ -60,7 +60,7 @@ def test_a_target_column_keeps_its_type(steps):
 
 
 def test_shortest_names_rows_that_disagree_without_searching(monkeypatch):
-    monkeypatch.delattr(run, "search")
+    monkeypatch.delattr(families, "search")
     X = {"a": [1, np.nan, 2, np.nan], "b": ["u", "v", "u", "v"]}
     with pytest.raises(mdl.NoConsistentProgram, match=r'rows 2 and 4 .* "p" and "q"') as caught:
         mdl.shortest(X, ["p", "p", "q", "q"])
@@ -137,7 +137,7 @@ def claiming(code, bits=0, errors=0):
 
 @pytest.mark.parametrize("lie", [{"bits": 1}, {"errors": -1}])
 def test_a_wrong_claim_is_a_loud_error(steps, monkeypatch, lie):
-    monkeypatch.setattr(run, "search", lambda table, code, *_: claiming(code, **lie))
+    monkeypatch.setattr(families, "search", lambda table, code, *_: claiming(code, **lie))
     with pytest.raises(AssertionError, match="internal error"):
         mdl.learn(*steps)
 
@@ -147,7 +147,7 @@ def test_the_model_is_saved_on_the_way(steps, monkeypatch, tmp_path):
         watch(replace(claiming(code), stopped=None))
         raise SystemExit
 
-    monkeypatch.setattr(run, "search", dying_search)
+    monkeypatch.setattr(families, "search", dying_search)
     with pytest.raises(SystemExit):
         mdl.learn(*steps, output=tmp_path / "model.json")
     saved = mdl.load(tmp_path / "model.json")
@@ -169,7 +169,7 @@ def test_a_failed_save_keeps_the_result(steps, tmp_path):
 
 
 def test_a_bad_output_is_refused_before_the_search(steps, monkeypatch, tmp_path):
-    monkeypatch.delattr(run, "search")
+    monkeypatch.delattr(families, "search")
     for output in (tmp_path, tmp_path / "absent" / "model.json"):
         with pytest.raises(mdl.MdlError, match="cannot write"):
             mdl.learn(*steps, output=output)
@@ -237,7 +237,7 @@ def test_progress_ends_with_the_result(steps):
     [
         (lambda X, y: mdl.learn(pd.DataFrame([[0, 1]]), target=0), "unnamed ones are x0"),
         (lambda X, y: mdl.learn(X, y, ignore=[1]), "unnamed ones are x0"),
-        (lambda X, y: mdl.learn(X, y, start=mdl.score('"1"', X, y)), "not a Score"),
+        (lambda X, y: mdl.learn(X, y, start=mdl.score('"1"', X, y)), "not a RuleEvaluation"),
         (lambda X, y: mdl.encode(7, read_table(X, y).schema), "not a int"),
         (lambda X, y: mdl.shortest(X, y, objective="linear"), "its own objective"),
         (lambda X, y: mdl.learn(X, y, start='if label > 0 then "1" else "0"'), "is the target"),

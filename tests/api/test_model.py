@@ -7,9 +7,12 @@ import pytest
 
 import mdl
 from mdl.data.sources import read_table
+from mdl.evaluation.frontier import FrontierPoint, Pick
+from mdl.evaluation.guarantees import Holdout
+from mdl.evaluation.sample import Counted
+from mdl.evaluation.text.wording import percent_up
 from mdl.language.lines import Line, branch_lines
-from mdl.model.result import FrontierPoint, Pick
-from mdl.model.text.wording import percent_up
+from mdl.options import SearchOptions
 
 NESTED = 'if x > 9 then if x > 29 then "c" else "b" else if x > 4 then "b" else "a"'
 
@@ -80,7 +83,9 @@ def test_claims_appear_only_when_proved(model):
     assert not re.search("optimal|shortest", str(model))
     proved = {"two-part": replace(model.picks["two-part"], optimal=True)}
     assert "Proved optimal: no program has" in str(replace(model, picks=proved))
-    assert "no program within the caps has" in str(replace(model, picks=proved, max_depth=2))
+    assert "no program within the caps has" in str(
+        replace(model, picks=proved, options=SearchOptions(max_depth=2))
+    )
 
 
 def test_a_proved_value_is_rounded_down(model):
@@ -98,8 +103,9 @@ def test_a_frontier_without_errors_is_complete_only_once_proved_to_its_end(model
 def test_every_printed_bound_is_at_least_the_bound(model, delta):
     tallies = tuple(tally._replace(rows=50 * tally.rows) for tally in model.training.tallies)
     weights = dict.fromkeys(model.labels, 1)
+    sample = model.training.sample._replace(counted=Counted(tallies, None))
     record = replace(
-        model.training, tallies=tallies, delta=delta, weights=weights, holdout_bits=0.5
+        model.training, sample=sample, delta=delta, weights=weights, holdout=Holdout(0.5)
     )
     by_label = list(record.class_certificates.values())
     held_out = list(record.class_holdout_bounds.values())

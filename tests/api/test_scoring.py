@@ -17,7 +17,12 @@ def declared(table):
 
 def test_counts_of_a_known_rule(penguins):
     record = mdl.score(RULE, penguins)
-    assert (record.rows, record.errors, record.tests, record.branch_errors) == (344, 72, 1, (8, 64))
+    assert (record.rows, record.errors, record.tests, record.branch_errors()) == (
+        344,
+        72,
+        1,
+        [8, 64],
+    )
     assert record.confusion == {
         "Adelie": {"Adelie": 150, "Gentoo": 2},
         "Chinstrap": {"Adelie": 62, "Gentoo": 6},

@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 
 import mdl
+from mdl import families
+from mdl.data.sources import Source
 from mdl.data.splits import fold_parts
 from mdl.model.folds import with_folds
-from mdl.model.holdout import read_apart
+from mdl.model.holdout import read_with_holdout
 from mdl.model.processes import shared_out
-from mdl.search import run
 from mdl.search.settings import Settings
 
 QUICK = {"effort": 0.01, "target": "y"}
@@ -28,7 +29,7 @@ def frame():
 
 
 def parts(frame, share=0.25):
-    return read_apart(frame, None, share, "y", (), None)
+    return read_with_holdout(Source(frame, target="y"), share)
 
 
 @pytest.mark.parametrize("find", [mdl.learn, mdl.risk])
@@ -128,7 +129,7 @@ def test_folds_weigh_their_errors(frame):
 def test_folds_in_other_processes_give_the_same(frame, monkeypatch):
     in_turn = mdl.risk(frame, folds=3, threads=1, **QUICK).folds
     monkeypatch.setattr("mdl.model.folds._WORTH_A_PROCESS", 0)
-    with patch.object(run, "search", wraps=run.search) as searches_here:
+    with patch.object(families, "search", wraps=families.search) as searches_here:
         assert mdl.risk(frame, folds=3, threads=2, **QUICK).folds == in_turn
     assert searches_here.call_count == 1 + 2
 

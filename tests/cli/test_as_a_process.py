@@ -42,8 +42,8 @@ def test_only_a_search_imports_numba(model):
 @pytest.mark.usefixtures("model")
 def test_learning_a_rule_imports_neither_dask_nor_the_search_for_a_score():
     modules = modules_after("learn steps.csv --effort 0.01")
-    assert "mdl.search.rules" in modules
-    assert not modules & {"dask", "distributed", "sklearn", "mdl.search.scores"}
+    assert "mdl.rules.search" in modules
+    assert not modules & {"dask", "distributed", "sklearn", "mdl.scorecards.search"}
 
 
 @pytest.mark.usefixtures("mdl")

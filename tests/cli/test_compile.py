@@ -10,7 +10,8 @@ from pathlib import Path
 import numba
 import pytest
 
-from mdl.search import first_run, jit, kernel_cache, rehearsals
+from mdl import precompile
+from mdl.kernels import first_run, jit, kernel_cache
 
 ROOT = Path(__file__).parents[2]
 SEARCHES = [
@@ -25,7 +26,7 @@ SEARCHES = [
 COMPILE_AND_SEARCH = """
 import importlib, json, pkgutil, sys
 import mdl.cli, mdl.search
-from mdl.search.jit import KERNELS
+from mdl.kernels.jit import KERNELS
 
 def versions_after(*commands):
     for command in commands:
@@ -33,8 +34,9 @@ def versions_after(*commands):
             mdl.cli.main(command.split())
         except SystemExit as exit:
             assert exit.code in (0, 3), command
-    for module in pkgutil.walk_packages(mdl.search.__path__, "mdl.search."):
-        importlib.import_module(module.name)
+    for module in pkgutil.walk_packages(mdl.__path__, "mdl."):
+        if module.name.split('.')[1] in ('search', 'rules', 'scorecards'):
+            importlib.import_module(module.name)
     return {kernel._cache.name: len(kernel.signatures) for kernel in KERNELS}
 
 print(json.dumps([versions_after("compile"), versions_after(*sys.argv[1:])]))
@@ -46,7 +48,7 @@ def test_every_kernel_is_compiled_and_no_search_needs_another_version_of_it():
     command = [sys.executable, "-c", COMPILE_AND_SEARCH, *searches]
     first, *_, last = subprocess.check_output(command, cwd=ROOT, text=True).splitlines()
     compiled, searched = json.loads(last)
-    assert [name for name, versions in compiled.items() if not versions] == [], "add a rehearsal"
+    assert [name for name, versions in compiled.items() if not versions] == [], "add a search"
     assert searched == compiled
     assert first.startswith(f"All {len(compiled)} kernels are compiled")
 
@@ -70,9 +72,9 @@ def folder(monkeypatch, tmp_path):
 
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(jit, "KERNELS", [])
-    for module in (rehearsals, first_run):
+    for module in (precompile, first_run):
         monkeypatch.setattr(module, "KERNELS", jit.KERNELS)
-    monkeypatch.setattr(rehearsals, "_REHEARSALS", [rehearse])
+    monkeypatch.setattr(precompile, "_SEARCHES", [rehearse])
     return tmp_path / "mdl"
 
 

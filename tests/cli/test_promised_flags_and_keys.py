@@ -44,13 +44,13 @@ COMMANDS = {
 }
 
 RULE = 'if x > 19 then "high" else "low"'
-SCORE = (
+DOUBLE_ODDS = (
     "program bits code rows errors tests confusion certificate class_certificates delta declared "
     "positive log_loss auc saved_bits brier precision recall weighted_error baseline cutoffs "
     "count_column weight_column row_weights effective_rows group_column groups"
 )
 MODEL = (
-    f"{SCORE} objective value optimal lower_bound proved_bits stopped class_weights seconds "
+    f"{DOUBLE_ODDS} objective value optimal lower_bound proved_bits stopped class_weights seconds "
     "unsearched max_tests increasing decreasing p_value "
     "test folds frontier.log_loss frontier.test_error frontier.test_log_loss "
     "frontier.bits frontier.errors frontier.program frontier.weighted_error picks.program "
@@ -66,7 +66,7 @@ KEYS = [
     ),
     (
         ["score", RULE, "steps.csv"],
-        f"{SCORE} holdout_bound class_holdout_bounds chances_from cutoff",
+        f"{DOUBLE_ODDS} holdout_bound class_holdout_bounds chances_from cutoff",
     ),
     (["encode", RULE, "steps.csv"], "program bits code tests pieces.code pieces.role pieces.text"),
     (["decode", "00", "steps.csv"], "program bits code tests"),

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 from typer import Abort
 
-from mdl.search import run
+from mdl import families
 from mdl.search.outcome import Outcome
 
 QUICK = ("--effort", "0.02")
@@ -50,7 +50,7 @@ def test_shortest_exits_1_on_rows_that_disagree(mdl):
 
 
 def test_shortest_exits_3_without_program_or_proof(mdl, monkeypatch):
-    monkeypatch.setattr(run, "search", lambda *_: Outcome((), {}, 7, "time", 1.0, 1.0))
+    monkeypatch.setattr(families, "search", lambda *_: Outcome((), {}, 7, "time", 1.0, 1.0))
     result = mdl("shortest", "steps.csv", "--output", "model.json")
     assert (result.status, result.out) == (3, "")
     assert "up to 7 bits" in result.err
@@ -58,7 +58,7 @@ def test_shortest_exits_3_without_program_or_proof(mdl, monkeypatch):
 
 
 def test_a_crash_does_not_exit_as_a_proof(mdl, monkeypatch):
-    monkeypatch.setattr(run, "search", lambda *_: 1 / 0)
+    monkeypatch.setattr(families, "search", lambda *_: 1 / 0)
     result = mdl("shortest", "steps.csv")
     assert result.status == 70
     assert "ZeroDivisionError" in result.err
@@ -66,7 +66,7 @@ def test_a_crash_does_not_exit_as_a_proof(mdl, monkeypatch):
 
 def test_options_reach_the_search(mdl, monkeypatch):
     seen = []
-    monkeypatch.setattr(run, "search", lambda table, code, settings, *_: seen.append(settings))
+    monkeypatch.setattr(families, "search", lambda table, code, settings, *_: seen.append(settings))
     Path("odd.csv").write_text('x,y\n0,low\n1,"a,b"\n2,>=5\n')
     mdl(
         *("learn", "odd.csv", "--rate", "0", "--max-depth", "2", "--max-bits", "50"),
@@ -116,7 +116,7 @@ def test_own_grammar_and_primitives(mdl):
 
 @pytest.mark.parametrize("fault", [EOFError(), OSError(errno.EPIPE, ""), Abort(), GeneratorExit()])
 def test_no_fault_exits_with_the_status_of_a_proof(mdl, monkeypatch, fault):
-    monkeypatch.setattr(run, "search", Mock(side_effect=fault))
+    monkeypatch.setattr(families, "search", Mock(side_effect=fault))
     ended = mdl("shortest", "steps.csv")
     assert (ended.status, "Aborted" in ended.err) == (70, False)
     assert type(fault).__name__ in ended.err

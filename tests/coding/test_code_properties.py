@@ -9,8 +9,7 @@ from random import Random
 
 import pytest
 from bitarray import bitarray
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from strategies import FIXED_GRAMMARS, codes, grammars, programs, schemas, tables
 
 from mdl.bounds import kraft_sum

@@ -10,8 +10,7 @@ from typing import Any
 
 import pytest
 from bitarray import bitarray
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from strategies import ordered_columns
 
 from mdl.bounds import kraft_sum

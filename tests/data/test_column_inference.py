@@ -5,8 +5,7 @@ from decimal import Decimal
 from itertools import product
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 from table_views import cells, content, told
 
 from mdl.data.readings import QUANTITY_READERS, WORD_READERS

@@ -11,7 +11,7 @@ import pytest
 from table_views import cells, content, told
 
 from mdl.data.schema import Column
-from mdl.data.sources import read_columns, read_rows, read_table
+from mdl.data.sources import Source, read_rows, read_table
 from mdl.errors import DataError
 
 PLAIN = "size,town,label\n1.5,Málaga,a\n,Bern,b\n30,,a\n"
@@ -275,7 +275,7 @@ def test_a_blank_line_in_a_lone_column_is_a_row(write):
 
 def test_a_model_s_schema_is_kept_whatever_the_rows(write):
     schema = read_table(write(PLAIN)).schema
-    table = read_columns(write("label,size\nc,99\n"), None, None, (), schema, only=["size"])
+    table = Source(write("label,size\nc,99\n"), schema=schema).table(["size"])
     assert (table.schema, list(table.rows.cells)) == (schema, ["size"])
     assert "does not list the label 'c' of row 1" in told(table)
 

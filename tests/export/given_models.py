@@ -3,23 +3,25 @@
 from awkward import GRAMMAR, POINTS
 
 from mdl.coding.certificate import Charge
+from mdl.evaluation.frontier import FrontierPoint, Pick
+from mdl.evaluation.metrics import Tally
+from mdl.evaluation.sample import Counted, Sample
+from mdl.families import family_of
 from mdl.language.grammar import Grammar
-from mdl.model.measure import Score
 from mdl.model.model import Model
-from mdl.model.record import Tally
-from mdl.model.result import FrontierPoint, Pick
 from mdl.model.scoring import score
 
 
 def model_on(program, schema, random):
     """A model of any tree, with or without a codeword, whose training rows are made up."""
-    grammar = POINTS if program.is_score else GRAMMAR
+    grammar = POINTS if program.has_heading else GRAMMAR
     tallies = tuple(
         Tally(branch, answer, label, random.randrange(9))
         for branch, answer in enumerate(program.branch_labels)
         for label in schema.labels
     )
-    record = Score(program, grammar, schema, "", "", tallies, Charge(0, []), 0.05)
+    sample = Sample(Counted(tallies, None), Charge(0, []))
+    record = family_of(program).evaluation(program, grammar, schema, "", "", sample, 0.05)
     return Model(grammar, schema, "given", {"given": Pick(record, 0, False, 0)}, (), 0, None)
 
 

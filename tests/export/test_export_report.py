@@ -5,10 +5,10 @@ import pytest
 from given_models import model_of
 
 from mdl.data.sources import read_table
+from mdl.evaluation.text.wording import percent_up
 from mdl.export import report
 from mdl.language.program import ColumnRef, Label
 from mdl.language.tokens import spell
-from mdl.model.text.wording import percent_up
 
 TABLE = read_table({"size": range(100)}, ["small"] * 38 + ["large"] * 62)
 PICKS = {"linear": '"large"', "two-part": 'if size < 40 then "small" else "large"'}

@@ -10,7 +10,7 @@ from strategies import SHIPPED, random_expression
 from mdl.coding.code import Code
 from mdl.data.sources import read_table
 from mdl.data.table import Rows
-from mdl.language.directions import direction, disobeyed, obeys
+from mdl.language.directions import direction, disobeyed, points_obey
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
 
@@ -63,7 +63,7 @@ def test_what_the_text_proves_holds_on_every_sweep():
                 steps = np.diff(evaluate(node, rows, GRAMMAR).reshape(60, -1).astype(int))
                 assert {*np.unique(steps)} <= {0, way}, GRAMMAR.format(program)
                 seen[way] += steps.any()
-        if obeys(program, {"x": -1}, "1", GRAMMAR):
+        if not disobeyed(program, {"x": -1}, "1", GRAMMAR):
             says = evaluate(program, rows, GRAMMAR).map("1".__eq__, 0, int)
             steps = np.diff(says.reshape(60, -1))
             assert steps.max() <= 0, GRAMMAR.format(program)
@@ -74,8 +74,8 @@ def test_what_the_text_proves_holds_on_every_sweep():
 def test_chances_must_be_in_order_too():
     rule = GRAMMAR.parse('if x > 3 then "1" else if y <= 2 then "1" else "0"')
     stated = {"x": 1, "y": -1}
-    assert obeys(rule, stated, "1", GRAMMAR)
-    assert obeys(rule, stated, "1", GRAMMAR, [0.9, 0.7, 0.1])
+    assert not disobeyed(rule, stated, "1", GRAMMAR)
+    assert not disobeyed(rule, stated, "1", GRAMMAR, [0.9, 0.7, 0.1])
     assert disobeyed(rule, stated, "1", GRAMMAR, [0.7, 0.9, 0.1]) == ["x"]
     assert disobeyed(rule, stated, "0", GRAMMAR) == ["x", "y"]
 
@@ -93,5 +93,8 @@ def test_chances_must_be_in_order_too():
 def test_the_columns_that_a_score_disobeys(body, against):
     points = Grammar.load("points")
     score = points.parse(f'Points for "1"; every 2 points double the odds against "0": {body}')
-    assert disobeyed(score, {"x": 1, "y": -1}, "1", points) == against
-    assert disobeyed(score, {"x": -1, "y": 1}, "0", points) == against
+    for directions, positive in (({"x": 1, "y": -1}, "1"), ({"x": -1, "y": 1}, "0")):
+        kept = {
+            k for k, way in directions.items() if points_obey(score, {k: way}, positive, points)
+        }
+        assert sorted({"x", "y"} - kept) == against

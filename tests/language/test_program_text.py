@@ -5,8 +5,7 @@ import pickle
 from decimal import Decimal
 
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
+from hypothesis import example, given, strategies as st
 from strategies import SHIPPED
 
 from mdl.coding.certificate import charge

@@ -8,8 +8,8 @@ import pytest
 
 import mdl
 from mdl.data.sources import read_rows
-from mdl.language.evaluate import route, score_points
-from mdl.language.reasons import reasons
+from mdl.language.evaluate import route, scorecard_points
+from mdl.language.reasons import RuleReasons, ScorecardReasons
 
 TABLE = mdl.read_table(
     {"a": [0, 9], "b": [0, 9], "c": [0.5, 9], "town": ["x", "z"], "day": ["2020-01-01"] * 2},
@@ -21,7 +21,8 @@ CARD = 'Points for "y"; every 2 points double the odds against "n": '
 def why(text, **cells):
     grammar = mdl.Grammar.load("points" if text.startswith("Points") else "classifier")
     rows = read_rows([cells], TABLE.schema, cells)
-    return reasons(grammar.parse(text), rows, TABLE.schema, grammar)[0]
+    kind = ScorecardReasons if grammar.parse(text).has_heading else RuleReasons
+    return kind.of(grammar.parse(text), rows, TABLE.schema, grammar)[0]
 
 
 @pytest.mark.parametrize(
@@ -63,9 +64,9 @@ def test_a_scores_reasons_add_up_to_its_points():
     )
     records = [dict(zip("abc", cells, strict=True)) for cells in product([None, 0, 5], repeat=3)]
     rows = read_rows(records, TABLE.schema, "abc")
-    lines = reasons(score, rows, TABLE.schema, grammar)
+    lines = ScorecardReasons.of(score, rows, TABLE.schema, grammar)
     sums = [sum(map(int, re.findall(r": ([-+]\d+)", line))) for line in lines]
-    assert sums == score_points(score, rows, grammar)["y"].tolist()
+    assert sums == scorecard_points(score, rows, grammar)["y"].tolist()
     assert [line.rpartition("; ")[2] for line in lines] == [f"{n:+} in all" for n in sums]
 
 
@@ -73,7 +74,7 @@ def test_each_labels_card_has_its_own_sum():
     table = mdl.read_table({"a": [0, 4, 9]}, ["n", "y", "z"])
     grammar = mdl.Grammar.load("points")
     score = grammar.parse(CARD + '-4 to start, +1 per 1 of a Points for "z" +2 to start')
-    last = reasons(score, table.rows, table.schema, grammar)[-1]
+    last = ScorecardReasons.of(score, table.rows, table.schema, grammar)[-1]
     assert last.endswith('; +5 in all for "y"; +2 in all for "z"')
 
 
@@ -92,7 +93,7 @@ def test_rows_that_agree_on_the_reasons_reach_the_same_branch():
         text = 'if {} then if {} then "y" else "n" else if {} then "y" else "n"'
         rule = grammar.parse(text.format(*map(condition, (2, 1, 2))))
         branches = route(rule, table.rows, grammar)
-        lines = reasons(rule, table.rows, table.schema, grammar)
+        lines = RuleReasons.of(rule, table.rows, table.schema, grammar)
         for record, branch, line in zip(records, branches, lines, strict=True):
             named = re.findall(r"\((\w) is", line)
             alike = [all(other[name] == record[name] for name in named) for other in records]

@@ -2,8 +2,10 @@
 
 import inspect
 import pkgutil
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mdl
@@ -18,9 +20,32 @@ INTERNAL = {
 }
 
 
+@cache
+def returned():
+    """An object of each kind that has no public name, got as a user gets it."""
+    X, y, watched = np.arange(200)[:, None] / 200, np.arange(200) > 90, []
+    model = mdl.learn(X, y, effort=0.01, folds=2, progress=watched.append)
+    families = ("histogram", "polynomial", "logistic")
+    return {
+        "pick": model.picks["two-part"],
+        "frontier_point": model.frontier[0],
+        "folds": model.folds,
+        "cutoff": mdl.score(model, X, y, cutoff={True: 0.3}).cutoff,
+        "cutoff_row": model.cutoffs[0],
+        "progress": watched[0],
+        "rademacher_estimate": mdl.bounds.rademacher_estimate(np.mean, 9, 0.05),
+        "trial": mdl.srm.histogram(X, y).chosen,
+        "classifier": mdl.srm.length(X, y, effort=0.01).model,
+        **{family: getattr(mdl.srm, family)(X, y).model for family in families},
+    }
+
+
 def resolve(name):
     """The object, or None for a field, which only an instance holds."""
     owner, _, member = name.rpartition(".")
+    if not owner.startswith("mdl"):
+        found = getattr(returned()[owner], member)
+        return getattr(found, "__func__", found)
     owner = getattr(mdl, owner[4:]) if owner[4:] in mdl.__all__ else pkgutil.resolve_name(owner)
     fields = {
         field for base in getattr(owner, "__mro__", ()) for field in inspect.get_annotations(base)

@@ -11,24 +11,23 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 from brute_force import affordable_bits, plain_frontier, sweeping
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import assume, given, settings, strategies as st
 from strategies import SHIPPED, grammars, tables
 
 from mdl.coding.census import Census
 from mdl.coding.code import Code
 from mdl.data.sources import read_table
 from mdl.errors import GrammarError
+from mdl.families import search
 from mdl.language.evaluate import evaluate, mistakes
 from mdl.language.grammar import Grammar
+from mdl.rules.exact import plan, pruning
+from mdl.rules.exact.prover import Prover
+from mdl.rules.task import RuleTask
+from mdl.rules.workers import Workers
 from mdl.search.budget import Budget
 from mdl.search.layout import Layout
 from mdl.search.objectives import OBJECTIVES
-from mdl.search.rules.exact import plan, pruning
-from mdl.search.rules.exact.prover import Prover
-from mdl.search.rules.task import RuleTask
-from mdl.search.rules.workers import Workers
-from mdl.search.run import search
 from mdl.search.settings import Settings
 
 
@@ -75,7 +74,7 @@ def test_each_objective_gets_its_optimum(table, grammar, objective, weighted, da
     assume(bits >= code.least(code.start))
     rate = data.draw(st.sampled_from([None, 0, 0.004, 0.02]))
     weights = dict(zip(table.schema.labels, (3, 1, 2) if weighted else (1, 1, 1), strict=False))
-    options = Settings(objective, rate, max_bits=bits, class_weight=weights, threads=1)
+    options = Settings(objective, rate=rate, max_bits=bits, class_weight=weights, threads=1)
     outcome = search(table, code, options)
 
     expected = plain_frontier(table, code, bits, weights=weights)
@@ -146,11 +145,11 @@ PLAIN_LISTS = Grammar(
 )
 RULES = [
     pruning.SUPPORT,
-    pruning.TWINS,
+    pruning.DUPLICATES,
     pruning.LOOKAHEAD,
     pruning.LADDERS,
     pruning.MEMO,
-    pruning.DOOMED,
+    pruning.UNAVOIDABLE,
     pruning.SIMILAR,
     pruning.GAIN,
 ]
@@ -176,7 +175,12 @@ def test_deep_programs_are_optimal_under_each_pruning_rule(seed):
         (pruning.ALL_PRUNING & ~alone, False, 3e-4, 2),
     ]:
         options = Settings(
-            "linear", float(rate), max_depth=depth, memory=memory, threads=threads, time_limit=600
+            "linear",
+            rate=float(rate),
+            max_depth=depth,
+            memory=memory,
+            threads=threads,
+            time_limit=600,
         )
         with patch.object(plan, "ALL_PRUNING", rules), sweeping(swept):
             task, bounds = prove(table, code, options, lambda p: p.at_rate(float(rate)))
@@ -207,7 +211,7 @@ def test_sweeps_and_pairs_are_optimal_under_each_pruning_rule(seed):
     expected = plain_optimum(table, code, rate * total, depth, 16, weights)
 
     alone = [pruning.LADDERS, pruning.SIMILAR, pruning.GAIN][seed // 2 % 3]
-    options = Settings("linear", float(rate), max_depth=depth, threads=1, time_limit=600)
+    options = Settings("linear", rate=float(rate), max_depth=depth, threads=1, time_limit=600)
     for rules, swept in [
         (pruning.ALL_PRUNING, False),
         (pruning.ALL_PRUNING, True),
@@ -229,7 +233,9 @@ def test_a_list_tells_a_condition_from_its_opposite(side):
     rows = np.array(refined + [(1 - side, *row) for row in other])
     table, rate = read_table(rows[:, :3], rows[:, 3]), Fraction(1, 4096)
     code = Code(PLAIN_LISTS, table.schema)
-    task, _ = prove(table, code, Settings("linear", float(rate)), lambda p: p.at_rate(float(rate)))
+    task, _ = prove(
+        table, code, Settings("linear", rate=float(rate)), lambda p: p.at_rate(float(rate))
+    )
     point, per_bit = task.frontier.best("linear"), rate * len(rows)
     assert point.loss == 10
     assert point.loss + per_bit * point.bits == plain_optimum(table, code, per_bit, None)
@@ -271,9 +277,9 @@ def test_threads_that_work_between_turns_leave_the_optimum_as_it_is(seed):
         wait(futures[: seed % 2])
         return futures
 
-    options = Settings("linear", float(rate), threads=3, time_limit=600)
+    options = Settings("linear", rate=float(rate), threads=3, time_limit=600)
     with (
-        patch("mdl.search.rules.exact.prover._FIRST_SLICE", 5000),
+        patch("mdl.rules.exact.prover._FIRST_SLICE", 5000),
         patch("mdl.search.budget.MILLISECOND", 1),
         patch.object(Budget, "start_aside", finished_aside),
     ):

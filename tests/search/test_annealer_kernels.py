@@ -8,20 +8,20 @@ import pytest
 
 from mdl.coding.code import Code
 from mdl.data.sources import read_table
+from mdl.kernels.jit import NEVER, kernel
 from mdl.language.chains import vote
 from mdl.language.evaluate import evaluate, mistakes
 from mdl.language.grammar import Grammar
 from mdl.language.program import IF, Program
+from mdl.rules.improve import trees
+from mdl.rules.improve.anneal import Chain, Schedule, run_chain
+from mdl.rules.improve.rewrites import REWRITES, VARIABLES, compile_rewrites
+from mdl.rules.task import RuleTask
 from mdl.search.atoms.scan import Place, Scan, best_atom
 from mdl.search.atoms.source import AtomSource
 from mdl.search.atoms.target import SplitTarget
 from mdl.search.atoms.vote_annealing import anneal_vote, count_votes
-from mdl.search.jit import NEVER, kernel
 from mdl.search.layout import Layout, pack, unpack
-from mdl.search.rules.improve import trees
-from mdl.search.rules.improve.anneal import Chain, Schedule, run_chain
-from mdl.search.rules.improve.rewrites import REWRITES, VARIABLES, compile_rewrites
-from mdl.search.rules.task import RuleTask
 from mdl.search.settings import Settings
 from mdl.search.task import Task
 
@@ -176,13 +176,13 @@ def test_a_variable_that_stands_twice_matches_only_equal_subtrees(source):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_cold_scan_finds_the_cheapest_atom(source, seed, surcharge):
     random, pool = np.random.default_rng(seed), source.arrays()
-    matters, wanted, dear = pack(random.random((3, 64 * LAYOUT.words)) < 0.5) & LAYOUT.real
-    place, bits = Place(matters, wanted, dear & matters), pool.bits[-1].copy()
+    matters, wanted, surcharged = pack(random.random((3, 64 * LAYOUT.words)) < 0.5) & LAYOUT.real
+    place, bits = Place(matters, wanted, surcharged & matters), pool.bits[-1].copy()
     bits[random.choice(pool.order, len(pool.order) // 2)] = NEVER
 
     def cost(atom):
         wrong = pool.sets[atom] ^ wanted
-        errors = LAYOUT.weigh(wrong & matters) + surcharge * LAYOUT.weigh(wrong & place.dear)
+        errors = LAYOUT.weigh(wrong & matters) + surcharge * LAYOUT.weigh(wrong & place.surcharged)
         return bits[atom] + 0.75 * errors
 
     scan = Scan(pool.sets, bits, pool.weight, 0.75, surcharge, 0.0, pool.traits, 0)

@@ -11,9 +11,9 @@ from local_cluster import local_cluster
 
 import mdl
 from mdl.errors import MdlError
+from mdl.rules.cluster import remote, solver
 from mdl.search import cluster as linking
 from mdl.search.budget import Budget
-from mdl.search.rules.cluster import remote, solver
 from mdl.search.settings import Settings
 
 CELLS = np.random.default_rng(0).integers(2, size=(400, 26))
@@ -50,7 +50,7 @@ def test_a_cluster_proves_the_local_optimum_whatever_dies(caplog):
         learn_killing(None, client.scheduler.address)
         learn_killing(worker, client)
         assert "cluster is lost" not in caplog.text
-        assert not any(client.run(lambda: len(remote._desks)).values())
+        assert not any(client.run(lambda: len(remote._caches)).values())
         learn_killing(scheduler, client.scheduler.address)
         assert "cluster is lost" in caplog.text
 

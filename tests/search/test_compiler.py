@@ -1,6 +1,5 @@
 """Each saving of the trimmed compiler takes effect, and none changes what a kernel computes."""
 
-import gc
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -8,12 +7,13 @@ import numba
 import numpy as np
 import pytest
 from numba.core.caching import NullCache
+from numba.core.datamodel import default_manager, models
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import ConcreteTemplate
 
-from mdl.search import compiler, jit
+from mdl.kernels import jit
+from mdl.rules.improve.anneal import Schedule
 from mdl.search.atoms.scan import Place
-from mdl.search.rules.improve.anneal import Schedule
 
 PLACE = Place(*np.arange(12, dtype=np.uint64).reshape(3, 4))
 
@@ -45,38 +45,12 @@ def test_only_the_tuples_of_this_package_are_passed_whole():
         share: float
 
     def arguments(value):
+        uncached(lambda own: own[0])(value)
         return len(cpu_target.target_context.get_arg_packer([numba.typeof(value)]).argument_types)
 
     assert (arguments(Schedule(1.0, 1.0, 1.0, 1.0, 1, 1)), arguments(Foreign(1, 0.5))) == (1, 2)
+    assert default_manager._handlers[numba.types.NamedTuple] is models.TupleModel
     assert numba.njit(lambda pair: pair.count + pair.share)(Foreign(1, 0.5)) == 1.5
-
-
-def reassigning(first, second, turns, fixed):
-    kept, twice = first, 1
-    twice += second
-    while turns:
-        first, second, turns = second, first + second * fixed, turns - 1
-        if first % 3 == 0:
-            twice = -twice
-    return first, second, kept, twice
-
-
-def test_variables_that_change_are_told_from_those_that_do_not():
-    compiled, lower = uncached(reassigning), compiler._Lower
-    with patch.object(lower, "alloca", autospec=True, side_effect=lower.alloca) as alloca:
-        for turns in range(8):
-            assert compiled(2, 5, turns, 3) == reassigning(2, 5, turns, 3)
-    in_memory = {call.args[1].split(".")[0] for call in alloca.call_args_list}
-    assert {"first", "turns", "twice"} <= in_memory
-
-
-def test_an_argument_is_not_loaded_from_memory():
-    parent = compiler.Lower
-    with patch.object(parent, "loadvar", autospec=True, side_effect=parent.loadvar) as load:
-        assert uncached(lambda place, n: place.dear[n + 1] if n else place.dear[0])(PLACE, 2) == 11
-    loaded = {call.args[1] for call in load.call_args_list}
-    assert loaded
-    assert "place" not in loaded
 
 
 def test_an_operator_is_typed_once_for_all_kernels_and_as_ever_for_other_code():
@@ -87,7 +61,6 @@ def test_an_operator_is_typed_once_for_all_kernels_and_as_ever_for_other_code():
         assert (numba.njit(lambda a, b: a * b)(2, 3), typing.called) == (6, True)
 
 
-def test_a_fault_in_a_kernel_is_named_and_garbage_is_collected_again():
+def test_a_fault_in_a_kernel_is_named():
     with pytest.raises(numba.TypingError, match="no_such_field"):
         uncached(lambda place: place.no_such_field)(PLACE)
-    assert gc.isenabled()

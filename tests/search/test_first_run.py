@@ -10,7 +10,7 @@ from unittest.mock import Mock
 import numba
 import pytest
 
-from mdl.search import first_run, jit, kernel_cache
+from mdl.kernels import first_run, jit, kernel_cache
 from mdl.search.budget import Budget
 from mdl.search.settings import Settings
 
@@ -114,7 +114,7 @@ print(json.dumps([each.data.name for _, each in recorder.buffer if each.is_start
 
 
 def test_the_helper_begins_with_the_annealers_and_leaves_the_solver_to_the_search():
-    called = kernels_after("runpy.run_module('mdl.search.rehearsals', run_name='__main__')")
+    called = kernels_after("runpy.run_module('mdl.precompile', run_name='__main__')")
     assert called[:2] == [*first_run.ANNEALERS]
     assert not [name for name in called if name.startswith("rules.exact")]
 

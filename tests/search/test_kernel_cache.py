@@ -8,7 +8,7 @@ from importlib import import_module
 import numba
 import pytest
 
-from mdl.search import jit, kernel_cache
+from mdl.kernels import jit, kernel_cache
 
 STEP = "from copied_jit import step\n@step\ndef inner(): return {}"
 KERNEL = """
@@ -22,15 +22,16 @@ def outer(): return inner()
 @pytest.fixture
 def answer_and_hits(tmp_path, monkeypatch):
     """Imports a small kernel afresh, with a step that gives `number`, and calls it."""
-    shutil.copy(jit.__file__, tmp_path / "copied_jit.py")
-    (tmp_path / "outer_kernel.py").write_text(KERNEL)
-    (tmp_path / "inner_step.py").touch()
-    monkeypatch.syspath_prepend(tmp_path)
+    (shared := tmp_path / "kernels").mkdir()
+    shutil.copy(jit.__file__, shared / "copied_jit.py")
+    (shared / "outer_kernel.py").write_text(KERNEL)
+    (shared / "inner_step.py").touch()
+    monkeypatch.syspath_prepend(shared)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "asked"))
 
     def run(number):
-        (tmp_path / "inner_step.py").write_text(STEP.format(number))
+        (shared / "inner_step.py").write_text(STEP.format(number))
         outer = import_module("outer_kernel").outer
         answer = outer()
         for name in ("copied_jit", "inner_step", "outer_kernel"):
@@ -68,17 +69,22 @@ def test_a_cached_kernel_is_dropped_when_a_step_in_another_file_changes(answer_a
     assert [answer_and_hits(number) for number in (1, 1, 2)] == [(1, 0), (1, 1), (2, 0)]
 
 
-def test_an_edit_in_the_scores_folder_drops_only_its_own_kernels(answer_and_hits, tmp_path):
-    (scores := tmp_path / "scores").mkdir()
-    (scores / "own.py").write_text(KERNEL)
+def test_an_edit_to_one_family_drops_only_its_own_kernels(answer_and_hits, tmp_path):
+    answer_and_hits(1)
+    for family in ("rules", "scorecards"):
+        (tmp_path / family).mkdir()
+        (tmp_path / family / "own.py").write_text(KERNEL)
+
+    def hits(family):
+        path = str(tmp_path / family / "own.py")
+        outer = runpy.run_path(path, run_name=f"mdl.{family}.own")["outer"]
+        outer()
+        del sys.modules["copied_jit"], sys.modules["inner_step"]
+        return len(outer.stats.cache_hits)
 
     def hits_after(edit):
-        (scores / "other.py").write_text(edit)
-        outside = answer_and_hits(1)[1]
-        inside = runpy.run_path(str(scores / "own.py"))["outer"]
-        inside()
-        del sys.modules["copied_jit"], sys.modules["inner_step"]
-        return outside, len(inside.stats.cache_hits)
+        (tmp_path / "scorecards" / "other.py").write_text(edit)
+        return hits("rules"), hits("scorecards")
 
     assert [*map(hits_after, ["a = 1", "a = 1", "a = 2"])] == [(0, 0), (1, 1), (1, 0)]
 
@@ -102,7 +108,7 @@ def test_new_kernels_go_to_the_first_folder_that_can_be_written(
 def test_another_user_may_read_the_kernels_of_an_image(answer_and_hits, tmp_path):
     answer_and_hits(1)
     (file,) = tmp_path.rglob("*.kernel")
-    assert file.stat().st_mode == (tmp_path / "outer_kernel.py").stat().st_mode
+    assert file.stat().st_mode == (tmp_path / "kernels/outer_kernel.py").stat().st_mode
 
 
 def test_each_processor_gets_kernels_of_its_own(answer_and_hits, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from mdl.coding.decimals import ANY_DECIMAL
 from mdl.coding.thresholds import threshold_code
 from mdl.data.describe import describe
-from mdl.search.jit import NEVER
+from mdl.kernels.jit import NEVER
 from mdl.search.ladder import Ladder, cheapest_cut
 from mdl.search.layout import unpack
 

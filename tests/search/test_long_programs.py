@@ -10,22 +10,22 @@ from strategies import SHIPPED
 from mdl.coding.code import Code
 from mdl.data.sources import read_table
 from mdl.data.table import Words
+from mdl.families import search
+from mdl.kernels.jit import NEVER, kernel
 from mdl.language.evaluate import mistakes
 from mdl.language.program import IF, Program
+from mdl.rules.improve.anneal import Schedule
+from mdl.rules.improve.branches import BranchAnnealer
+from mdl.rules.improve.greedy import grow_trees
+from mdl.rules.improve.prunings import offer_prunings
+from mdl.rules.improve.window import Window, gathered, narrowed
+from mdl.rules.task import RuleTask
+from mdl.rules.tidy import tidied
+from mdl.rules.workers import Workers
 from mdl.search.atoms.source import AtomSource
 from mdl.search.atoms.sweep import Sweep, rank_columns
 from mdl.search.budget import Budget
-from mdl.search.jit import NEVER, kernel
 from mdl.search.layout import Layout, pack, unpack
-from mdl.search.rules.improve.anneal import Schedule
-from mdl.search.rules.improve.branches import BranchAnnealer
-from mdl.search.rules.improve.greedy import grow_trees
-from mdl.search.rules.improve.prunings import offer_prunings
-from mdl.search.rules.improve.window import Window, gathered, narrowed
-from mdl.search.rules.task import RuleTask
-from mdl.search.rules.tidy import tidied
-from mdl.search.rules.workers import Workers
-from mdl.search.run import search
 from mdl.search.settings import Settings
 
 WEIGHTS = {"0": 1, "1": 3, "2": 2, "3": 1, "4": 1}

@@ -5,9 +5,9 @@ import pytest
 from mdl.coding.code import Code
 from mdl.data.sources import read_table
 from mdl.language.grammar import Grammar
+from mdl.rules.exact.lower_bounds import BeyondBank, Inequality, LowerBounds
+from mdl.rules.task import RuleTask
 from mdl.search.layout import Layout
-from mdl.search.rules.exact.lower_bounds import BeyondBank, Inequality, LowerBounds
-from mdl.search.rules.task import RuleTask
 from mdl.search.settings import Settings
 
 EVERYTHING = BeyondBank(())

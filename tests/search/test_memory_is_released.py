@@ -5,11 +5,11 @@ import pytest
 
 import mdl
 from mdl.data.table import Rows
+from mdl.rules.exact.engine import Engine
 from mdl.search.atoms.pool import Pool
 from mdl.search.bank.store import Store
 from mdl.search.ladder import Ladder
 from mdl.search.layout import Layout
-from mdl.search.rules.exact.engine import Engine
 
 
 def large_objects():

@@ -6,8 +6,8 @@ import numba
 import numpy as np
 import pytest
 
-from mdl.search import jit
-from mdl.search.on_demand import on_demand
+from mdl.kernels import jit
+from mdl.kernels.on_demand import on_demand
 
 
 @pytest.fixture(autouse=True)

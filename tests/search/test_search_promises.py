@@ -13,12 +13,12 @@ from brute_force import affordable_bits, plain_frontier
 import mdl
 from mdl.coding.code import Code
 from mdl.data.sources import read_table
+from mdl.families import search
 from mdl.language.evaluate import mistakes
 from mdl.language.grammar import Grammar
+from mdl.rules.task import RuleTask
+from mdl.rules.tidy import tidied
 from mdl.search.layout import Layout
-from mdl.search.rules.task import RuleTask
-from mdl.search.rules.tidy import tidied
-from mdl.search.run import search
 from mdl.search.settings import Settings
 
 learn = partial(mdl.learn, effort=0.05, threads=1)
@@ -135,7 +135,7 @@ def test_what_is_proved_in_a_tiny_memory_is_true(grammar):
     bits = affordable_bits(code, 3000)
     expected, proved = plain_frontier(table, code, bits), []
     for memory in (1e-9, 1e-6, 3e-6, 1e-5, 1e-4, 1):
-        options = Settings("linear", 1e-4, max_bits=bits, memory=memory, effort=0.1, threads=1)
+        options = Settings("linear", rate=1e-4, max_bits=bits, memory=memory, effort=0.1, threads=1)
         outcome = search(table, code, options)
         found = [point[:2] for point in outcome.frontier if point.bits <= outcome.proved_bits]
         assert found == [point for point in expected if point[0] <= outcome.proved_bits]
@@ -204,10 +204,3 @@ def test_a_tall_table_is_counted_exactly():
     for point in outcome.frontier:
         assert point.loss == mistakes(point.program, table, code.grammar).sum()
     assert outcome.picks["two-part"].point.loss == (law != y).sum()
-
-
-def test_what_any_search_shares_imports_nothing_of_rules():
-    shared = ("atoms.source", "budget", "cluster", "frontier", "task")
-    imports = "".join(f"import mdl.search.{name};" for name in shared)
-    script = f"{imports} import sys; print('mdl.search.rules' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"False"

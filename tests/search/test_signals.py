@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 
 import mdl
-from mdl.search import first_run
+from mdl.kernels import first_run
+from mdl.rules import search
 from mdl.search.budget import Clock
 from mdl.search.layout import Layout
-from mdl.search.rules import search
 from mdl.signals import terminations_as_interrupts
 
 CELLS = np.random.default_rng(0).integers(9, size=(300, 6))

@@ -11,12 +11,12 @@ from strategies import SHIPPED
 
 from mdl.coding.code import Code
 from mdl.data.sources import read_table
+from mdl.kernels.jit import NEVER
+from mdl.rules.exact import engine, plan
+from mdl.rules.exact.arrays import FINISHED, INFINITE
+from mdl.rules.task import RuleTask
 from mdl.search.bank.bank import Bank
-from mdl.search.jit import NEVER
 from mdl.search.layout import Layout
-from mdl.search.rules.exact import engine, plan
-from mdl.search.rules.exact.arrays import FINISHED, INFINITE
-from mdl.search.rules.task import RuleTask
 from mdl.search.settings import Settings
 
 

@@ -6,10 +6,10 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
+from mdl.rules.exact import memo
+from mdl.rules.exact.engine import Engine
+from mdl.rules.exact.threads import SolverThreads
 from mdl.search.budget import Budget
-from mdl.search.rules.exact import memo
-from mdl.search.rules.exact.engine import Engine
-from mdl.search.rules.exact.threads import SolverThreads
 from mdl.search.settings import Settings
 
 

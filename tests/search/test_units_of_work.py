@@ -9,8 +9,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 from brute_force import affordable_bits, plain_frontier, sweeping
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import assume, given, settings, strategies as st
 from simulated_cluster import SimulatedLink
 from strategies import grammars, tables
 
@@ -18,15 +17,15 @@ from mdl.coding.code import Code
 from mdl.data.sources import read_table
 from mdl.errors import GrammarError
 from mdl.language.grammar import Grammar
+from mdl.rules.cluster import remote, solver, units
+from mdl.rules.exact.arrays import FINISHED, INFINITE
+from mdl.rules.exact.engine import Engine
+from mdl.rules.exact.memo import BUCKET_BYTES, ENTRY_WORDS
+from mdl.rules.exact.prover import Prover
+from mdl.rules.exact.threads import SolverThreads
+from mdl.rules.task import RuleTask
 from mdl.search.budget import Budget
 from mdl.search.layout import Layout
-from mdl.search.rules.cluster import remote, solver, units
-from mdl.search.rules.exact.arrays import FINISHED, INFINITE
-from mdl.search.rules.exact.engine import Engine
-from mdl.search.rules.exact.memo import BUCKET_BYTES, ENTRY_WORDS
-from mdl.search.rules.exact.prover import Prover
-from mdl.search.rules.exact.threads import SolverThreads
-from mdl.search.rules.task import RuleTask
 from mdl.search.settings import Settings
 
 MEMORY, RATE = 1 << 20, 0.0005
@@ -51,7 +50,7 @@ def at_rate(prover):
 def prove(table, link, proof=at_rate, grammar="trees", memory=MEMORY, **caps):
     """The frontier and the bounds after one proof has run alone, on a link or else locally."""
     code = Code(Grammar.load(grammar) if isinstance(grammar, str) else grammar, table.schema)
-    options = Settings("linear", RATE, threads=1, **caps)
+    options = Settings("linear", rate=RATE, threads=1, **caps)
     task, budget = RuleTask(Layout.of(table), code, options), Budget(options, 1 << 50)
     kind = partial(solver.SolverCluster, link=link) if link else SolverThreads
     with budget.running():
@@ -117,7 +116,7 @@ def test_workers_may_leave_join_forget_and_be_late():
     class Unsteady(SimulatedLink):
         def first_done(self, tasks):
             self.addresses = [f"worker {n}" for n in range(5) if random.random() < 0.6]
-            self.desks.pop(f"worker {random.integers(5)}", None)
+            self.caches.pop(f"worker {random.integers(5)}", None)
             self.free_at[f"worker {random.integers(5)}"] += 10**6
             return super().first_done(tasks)
 
@@ -157,10 +156,10 @@ def test_a_workers_tasks_repeat_no_unit_that_is_done_or_running():
     share = breakdown.survey(query._replace(depth=9), INFINITE, 0, 0)[1]
     share[0, 0] = query
     news, sent = np.zeros((0, ENTRY_WORDS), dtype=np.uint64), [pickle.dumps(plan)]
-    with patch.object(remote, "_desks", {}):
+    with patch.object(remote, "_caches", {}):
         assignment = remote.Assignment("", MEMORY, share, news, 10**10, 0)
         first = remote.prove(sent, assignment._replace(units={(0, 0): query})).answers
-        remote._desks[""].running.update(share.keys() - first.keys())
+        remote._caches[""].running.update(share.keys() - first.keys())
         second = remote.prove(sent, assignment).answers
     assert first[0, 0].work > 0
     assert {key: answer[:3] for key, answer in second.items()} == {
@@ -172,11 +171,11 @@ def test_a_task_that_outlives_its_search_leaves_no_memo_and_spares_other_searche
     plan, query = first_question(noisy_table(0))
     news, sent = np.zeros((0, ENTRY_WORDS), dtype=np.uint64), [pickle.dumps(plan)]
     ours, theirs = (remote.Assignment(proof, MEMORY, {(0, 0): query}, news, 1, 0) for proof in "ab")
-    with patch.multiple(remote, _desks={}, _forgotten=[]):
+    with patch.multiple(remote, _caches={}, _forgotten=[]):
         assert all(remote.prove(sent, each).answers for each in (ours, theirs))
         remote.forget(["a"])
         assert not remote.prove(sent, ours).answers
-        assert [*remote._desks] == ["b"]
+        assert [*remote._caches] == ["b"]
 
 
 def test_shares_go_by_threads_and_keep_their_order_and_owners():

@@ -1,40 +1,40 @@
-"""A record's errors, and the bounds on them."""
+"""An evaluation's errors, and the bounds on them."""
 
 from collections.abc import Iterator
 
+from mdl.evaluation.evaluation import Evaluation
+from mdl.evaluation.text.summary import WIDEST_MATRIX, new_rows
+from mdl.evaluation.text.wording import confidence, percent_up
 from mdl.export.page.markup import Markup, element, grid
 from mdl.language.tokens import spell
-from mdl.model.measure import Score
-from mdl.model.text.record import WIDEST_MATRIX, new_rows
-from mdl.model.text.wording import confidence, percent_up
 
 
-def certificate(record: Score) -> Iterator[Markup]:
+def certificate(evaluation: Evaluation) -> Iterator[Markup]:
     yield element(
         "p",
-        f"With {confidence(record.delta)}, the error on {new_rows(record)} is ",
-        element("strong", f"at most {percent_up(record.certificate)}"),
-        f", provided that the new and the present {'groups' if record.groups else 'rows'} are "
+        f"With {confidence(evaluation.delta)}, the error on {new_rows(evaluation)} is ",
+        element("strong", f"at most {percent_up(evaluation.certificate)}"),
+        f", provided that the new and the present {'groups' if evaluation.groups else 'rows'} are "
         "independent draws from one source.",
     )
-    held_out = record.class_holdout_bounds
-    if record.holdout_bound is not None:
+    held_out = evaluation.class_holdout_bounds
+    if evaluation.holdout_bound is not None:
         yield element(
             "p",
             "If the program was fixed without these rows, it is ",
-            element("strong", f"at most {percent_up(record.holdout_bound)}"),
+            element("strong", f"at most {percent_up(evaluation.holdout_bound)}"),
             ", with the same confidence. Choose one of the two bounds before you look.",
         )
     rows = (
         element(
             "tr",
             element("th", spell(label), scope="row"),
-            element("td", f"{record.confusion[label].total():,}"),
-            element("td", f"{record.class_errors[label]:,}"),
+            element("td", f"{evaluation.confusion[label].total():,}"),
+            element("td", f"{evaluation.class_errors[label]:,}"),
             element("td", f"at most {percent_up(bound)}"),
             element("td", f"at most {percent_up(held_out[label])}") if held_out else "",
         )
-        for label, bound in record.class_certificates.items()
+        for label, bound in evaluation.class_certificates.items()
     )
     yield grid(
         "table",
@@ -43,14 +43,14 @@ def certificate(record: Score) -> Iterator[Markup]:
     )
     schema = (
         "The schema was declared, so the bounds trust that it was fixed without seeing the rows."
-        if record.declared
+        if evaluation.declared
         else "The schema was inferred from rows, and the bounds pay for that."
     )
     yield element("p.note", "The labels' bounds hold together, at the same confidence. ", schema)
 
 
-def confusion(record: Score) -> Iterator[Markup]:
-    matrix = record.confusion
+def confusion(evaluation: Evaluation) -> Iterator[Markup]:
+    matrix = evaluation.confusion
     answers = sorted(set(matrix).union(*matrix.values()))
 
     def cell(label: str, answer: str) -> Markup:

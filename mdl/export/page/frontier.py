@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from math import isfinite
 
+from mdl.evaluation.frontier import FrontierPoint
+from mdl.evaluation.text.wording import counted
 from mdl.export.page.axes import Axis, frame
 from mdl.export.page.markup import Markup, element, grid
 from mdl.model.model import Model
-from mdl.model.result import FrontierPoint
 from mdl.model.text.frontier import SPENT
 from mdl.model.text.summary import linear_terms
-from mdl.model.text.wording import counted
 
 _WIDTH, _HEIGHT = 560, 290
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 544, 22, 248
@@ -29,17 +29,22 @@ def frontier(model: Model) -> Iterator[Markup]:
         )
         for name, pick in sorted(model.searched_picks.items(), key=lambda named: named[1].bits)
     )
-    caps = {"bits": model.max_bits, "depth": model.max_depth, "tests": model.max_tests}
+    caps = {
+        "bits": model.options.max_bits,
+        "depth": model.options.max_depth,
+        "tests": model.max_tests,
+    }
     capped = " and ".join(f"{name} up to {cap}" for name, cap in caps.items() if cap is not None)
-    errors = "fewest weighted errors" if model.is_weighted else "fewest errors"
-    errors = "least log loss" if model.tree.is_score else errors
     note = element(
         "p.note",
-        f"The {errors} found at each length, on the {counted(model.rows, 'training row')}. ",
+        f"The {model.loss.least} found at each length, ",
+        f"on the {counted(model.rows, 'training row')}. ",
         f"The curve is proved exact up to {counted(model.proved_bits, 'bit')} (shaded). ",
         f"Proofs cover only programs with {capped}. " if capped else "",
         "They cover only programs that visibly keep the directions. " if model.directions else "",
-        "At rate 0 the proof for linear covers its errors only. " if model.rate == 0 else "",
+        "At rate 0 the proof for linear covers its errors only. "
+        if model.options.rate == 0
+        else "",
         f"The dashed line is for the held-out rows. {SPENT} " if model.test else "",
         f"The program above is the pick of {model.objective}. ",
         linear_terms(model),
@@ -49,15 +54,13 @@ def frontier(model: Model) -> Iterator[Markup]:
 
 
 def _chart(model: Model) -> Markup:
-    points, is_score = model.frontier, model.tree.is_score
-    measure = "log loss" if is_score else "weighted error" if model.is_weighted else "rows wrong"
-    losses = [p.log_loss or 0 if is_score else 100 * p.weighted_error for p in points]
-    tested = [p.test_log_loss or 0 if is_score else 100 * (p.test_error or 0) for p in points]
-    tested = tested if model.test and all(map(isfinite, tested)) else []
+    points, measure = model.frontier, model.loss.name
+    losses, tested = zip(*map(model.loss.of, points), strict=True)
+    tested = tested if model.test and all(map(isfinite, tested)) else ()
     places = {name: model.point_of(pick) for name, pick in model.searched_picks.items()}
     longest = max(point.bits for point in (*points, *places.values()))
     x = Axis.up_to("bits", max(longest * _ROOM_FOR_NAMES, 5), _LEFT, _RIGHT)
-    y = Axis.up_to(measure, max(*losses, *tested, 0.1), _BOTTOM, _TOP, "" if is_score else "%")
+    y = Axis.up_to(measure, max(*losses, *tested, 0.1), _BOTTOM, _TOP, model.loss.unit)
     spots = {p: (x.at(p.bits), y.at(loss)) for p, loss in zip(points, losses, strict=True)}
     test_spots = [(x.at(p.bits), y.at(loss)) for p, loss in zip(points, tested, strict=False)]
     proved = x.at(min(max(model.proved_bits, 0), x.ticks[-1])) - _LEFT
@@ -113,6 +116,6 @@ def _callouts(
 
 
 def _tooltip(point: FrontierPoint) -> Markup:
-    record = f"{counted(point.bits, 'bit')}, {point.errors:,} wrong"
-    record += "" if point.log_loss is None else f", log loss {point.log_loss:.3f}"
-    return element("title", f"{record}: {point.program}")
+    evaluation = f"{counted(point.bits, 'bit')}, {point.errors:,} wrong"
+    evaluation += "" if point.log_loss is None else f", log loss {point.log_loss:.3f}"
+    return element("title", f"{evaluation}: {point.program}")

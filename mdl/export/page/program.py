@@ -5,34 +5,34 @@ from collections import Counter
 from collections.abc import Iterator
 
 from mdl.coding.code import Code
+from mdl.evaluation.evaluation import Evaluation
+from mdl.evaluation.text.program import Shown, laid_out
+from mdl.evaluation.text.wording import counted, percent
 from mdl.export.page.markup import Markup, element, grid
 from mdl.language.program import ColumnRef
 from mdl.language.tokens import spell
-from mdl.model.measure import Score
 from mdl.model.model import Model
-from mdl.model.text.program import Shown, branch_wrong, laid_out
-from mdl.model.text.wording import counted, percent
 
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`|[-+]?\d[\d.e+-]*|\w+)')
 _HUES = 8
 _WIDTH = 72
 
 
-def program_table(record: Score) -> Iterator[Markup]:
-    sizes = Counter({label: row.total() for label, row in record.confusion.items()})
+def program_table(evaluation: Evaluation) -> Iterator[Markup]:
+    sizes = Counter({label: row.total() for label, row in evaluation.confusion.items()})
     hues = {label: f"hue{at}" for at, (label, _) in enumerate(sizes.most_common(_HUES))}
-    widest = max(counts.total() for counts in record.branch_counts)
-    roles = {spell(label): "label" for label in record.schema.labels}
-    roles |= {spell(ColumnRef(name)): "column" for name in record.tree.columns}
+    widest = max(counts.total() for counts in evaluation.branch_counts)
+    roles = {spell(label): "label" for label in evaluation.schema.labels}
+    roles |= {spell(ColumnRef(name)): "column" for name in evaluation.tree.columns}
 
-    wrong, positive = branch_wrong(record), record.positive
-    titles = ["rows", *["wrong"] * (not (record.tree.is_score and positive))]
+    wrong, positive = evaluation.branch_errors(), evaluation.positive
+    titles = ["rows", *["wrong"] * (not evaluation.band_table())]
     titles += [spell(positive)] if positive else []
 
     def cells(branch: int | None) -> list[Markup]:
         if branch is None:
             return [element("td", colspan=len(titles) + 1)]
-        counts = record.branch_counts[branch]
+        counts = evaluation.branch_counts[branch]
         shares = (
             element(
                 f"i.{hues.get(label, '')}",
@@ -50,7 +50,7 @@ def program_table(record: Score) -> Iterator[Markup]:
         notes = (element("code.meaning", line) for line in part.meanings)
         return element("td", (_highlighted(line, roles) for line in part.lines), notes)
 
-    parts = [part for part in laid_out(record, _WIDTH) if part.lines != [""]]
+    parts = [part for part in laid_out(evaluation, _WIDTH) if part.lines != [""]]
     if all(part.branch is None for part in parts):
         yield element("table.program.card", (element("tr", text(part)) for part in parts))
     else:

@@ -13,25 +13,26 @@ import numpy as np
 
 from mdl.coding.certificate import Charge
 from mdl.coding.code import Code
-from mdl.data.notices import notify
 from mdl.data.schema import Schema
 from mdl.data.schema_file import schema_from_dict, schema_to_dict
 from mdl.errors import ModelError
+from mdl.evaluation.cutoffs import Cutoff
+from mdl.evaluation.frontier import Folds, FrontierPoint, Pick
+from mdl.evaluation.guarantees import Holdout
+from mdl.evaluation.metrics import Fit, Level, Tally
+from mdl.evaluation.sample import Counted, Grouping, Sample, Weighing
+from mdl.families import family_of
 from mdl.language.grammar import Grammar
 from mdl.language.primitives_file import Functions
-from mdl.model.chances import Fit, Level
+from mdl.model.files.migrations import InclusiveCutoff, from_version_1
 from mdl.model.files.redaction import redacted
-from mdl.model.measure import Score
-from mdl.model.record import Counted, Grouping, Tally, Weighing
-from mdl.model.result import Folds, FrontierPoint, Pick, Result
+from mdl.model.result import Result
+from mdl.options import STORED, SearchOptions
 
 FORMAT = "mdl-model"
 VERSION = 3
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xls", ".xlsx")
-_PLAIN_FIELDS = (
-    *("objective", "proved_bits", "stopped", "rate", "max_bits", "max_depth"),
-    *("class_weights", "fingerprint"),
-)
+_PLAIN_FIELDS = ("objective", "proved_bits", "stopped", "class_weights", "fingerprint")
 
 
 def to_json(result: Result) -> str:
@@ -47,14 +48,12 @@ def to_json(result: Result) -> str:
         "delta": result.delta,
         **{name: getattr(result, name) for name in _PLAIN_FIELDS},
         "positive": result.positive,
-        "max_tests": result.max_tests,
+        **{name: getattr(result.options, name) for name in STORED},
         "directions": result.directions,
         "unsearched": result.unsearched,
         "true_class_weights": result.training.weights,
         "p_value": result.p_value,
-        "keep": result.keep,
-        "refit": result.refit,
-        "ties_reach_cutoff": result.training.ties_reach_cutoff,
+        "ties_reach_cutoff": result.training.cutoff_type is InclusiveCutoff,
         "label_values": {text: value for text, value in values.items() if _fits_json(value)},
         "picks": {name: _pick_entry(pick) for name, pick in result.picks.items()},
         "frontier": [_stated(point._asdict()) for point in result.frontier],
@@ -83,43 +82,32 @@ def _fits_json(value: object) -> bool:
 
 
 def _pick_entry(pick: Pick) -> dict[str, Any]:
-    score = pick.score
     return {
-        "program": score.program,
-        "code": score.code,
-        "value": pick.value,
-        "optimal": pick.optimal,
-        "lower_bound": pick.lower_bound,
-        **_counts_entry(score),
-        **({"test": _counts_entry(pick.test)} if pick.test else {}),
-        **({"test_is_new": False} if pick.test and pick.test.holdout_bits is None else {}),
+        **{
+            key: getattr(pick, key)
+            for key in ("program", "code", "value", "optimal", "lower_bound")
+        },
+        **_sample_entry(pick.training.sample),
+        **({"test": _sample_entry(pick.test.sample)} if pick.test else {}),
+        **({"test_is_new": False} if pick.test and not pick.test.holdout else {}),
         **({"folds": pick.folds._asdict()} if pick.folds else {}),
     }
 
 
-def _counts_entry(score: Score) -> dict[str, Any]:
-    weighing, grouping = score.weighing, score.grouping
-    return _stated(
-        {
-            "tallies": score.tallies,
-            "charge": score.charge._asdict(),
-            "fit": _fit_entry(score.score_fit),
-            "count_column": score.count_column,
-            "weighing": weighing
-            and weighing._asdict() | {"score_fit": _fit_entry(weighing.score_fit)},
-            "grouping": grouping
-            and grouping._asdict()
-            | {"shares": _counted_entry(grouping.shares), "drawn": _counted_entry(grouping.drawn)},
-        }
-    )
+def _sample_entry(sample: Sample) -> dict[str, Any]:
+    entry = _counted_entry(sample.counted)
+    entry |= {"charge": sample.charge._asdict(), "count_column": sample.count_column}
+    if sample.weighing:
+        entry["weighing"] = weighing = sample.weighing._asdict()
+        weighing |= _counted_entry(weighing.pop("counted"), "score_fit")
+    if sample.grouping:
+        entry["grouping"] = grouping = sample.grouping._asdict()
+        grouping |= {key: _counted_entry(grouping[key]) for key in ("shares", "drawn")}
+    return _stated(entry)
 
 
-def _counted_entry(counted: Counted) -> dict[str, Any]:
-    return {"tallies": counted.tallies, "fit": _fit_entry(counted.score_fit)}
-
-
-def _fit_entry(fit: Fit | None) -> dict[str, Any] | None:
-    return fit._asdict() if fit else None
+def _counted_entry(counted: Counted, key: str = "fit") -> dict[str, Any]:
+    return {"tallies": counted.tallies, key: counted.fit and counted.fit._asdict()}
 
 
 def _stated(entry: Mapping[str, Any]) -> dict[str, Any]:
@@ -162,7 +150,7 @@ def read_fields(path: str | Path, primitives: Functions) -> dict[str, Any]:
                 "give them with --primitives FILE, or primitives= in Python"
             )
         fields = _fields(content, {name: primitives[name] for name in needed})
-        return _from_version_1(fields, where) if version == 1 else fields
+        return from_version_1(fields, where) if version == 1 else fields
     except ModelError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
@@ -179,23 +167,17 @@ def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]
         text, codeword, tree = entry["program"], entry["code"], parse(entry["program"])
         if code.encode(tree).to01() != codeword:
             raise ValueError("a program does not match its codeword")
-        score = Score(
-            tree=tree,
-            grammar=grammar,
-            schema=code.schema,
-            program=text,
-            code=codeword,
-            delta=content["delta"],
+        training = family_of(grammar).evaluation(
+            *(tree, grammar, code.schema, text, codeword, _sample(entry), content["delta"]),
             weights=content.get("true_class_weights", content["class_weights"]),
             named_positive=content.get("positive"),
-            ties_reach_cutoff=content.get("ties_reach_cutoff", True),
-            **_counts(entry),
+            cutoff_type=InclusiveCutoff if content.get("ties_reach_cutoff", True) else Cutoff,
         )
-        test = replace(score, **_counts(entry["test"])) if "test" in entry else None
-        test = test and test.apart(score, entry.get("test_is_new", True))
+        test = replace(training, sample=_sample(entry["test"])) if "test" in entry else None
+        holdout = Holdout() if entry.get("test_is_new", True) else None
         folds = Folds(**entry["folds"]) if "folds" in entry else None
         claims = float(entry["value"]), entry["optimal"], float(entry["lower_bound"])
-        return Pick(score, *claims, test, folds)
+        return Pick(training, *claims, test and test.trained_on(training, holdout), folds)
 
     picks = {name: pick(entry) for name, entry in content["picks"].items()}
     if picks[content["objective"]].program != content["program"]:
@@ -205,46 +187,29 @@ def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]
         "schema": code.schema,
         "picks": picks,
         "frontier": tuple(FrontierPoint(**entry) for entry in content["frontier"]),
-        "max_tests": content.get("max_tests"),
+        "options": SearchOptions(**{name: content[name] for name in STORED if name in content}),
         "directions": dict(content.get("directions", {})),
         "unsearched": tuple(content.get("unsearched", ())),
         "is_from_file": True,
         "p_value": content.get("p_value"),
-        "keep": tuple(content.get("keep", ())),
-        "refit": content.get("refit", False),
         "label_values": dict(content["label_values"]),
         **{name: content[name] for name in _PLAIN_FIELDS},
     }
 
 
-def _counts(entry: Mapping[str, Any]) -> dict[str, Any]:
-    def counted(entry: Mapping[str, Any], fit: Any) -> dict[str, Any]:
-        return {
-            "tallies": tuple(Tally(*tally) for tally in entry["tallies"]),
-            "score_fit": fit and Fit(**fit | {"levels": tuple(Level(*e) for e in fit["levels"])}),
-        }
+def _sample(entry: Mapping[str, Any]) -> Sample:
+    def counted(entry: Mapping[str, Any], key: str = "fit") -> Counted:
+        fit = entry.get(key)
+        fit = fit and Fit(**fit | {"levels": tuple(Level(*level) for level in fit["levels"])})
+        return Counted(tuple(Tally(*tally) for tally in entry["tallies"]), fit)
 
     weighing, grouping = entry.get("weighing"), entry.get("grouping")
+    if weighing:
+        weighed = counted(weighing, "score_fit")
+        weighing = Weighing(weighing["kind"], weighing["column"], weighed, weighing["squares"])
     if grouping:
-        parts = {
-            k: Counted(**counted(grouping[k], grouping[k]["fit"])) for k in ("shares", "drawn")
-        }
-        grouping = Grouping(
-            **grouping | parts | {"drawn_charge": Charge(*grouping["drawn_charge"])}
-        )
-    return counted(entry, entry.get("fit")) | {
-        "charge": Charge(**entry["charge"]),
-        "count_column": entry.get("count_column"),
-        "grouping": grouping,
-        "weighing": weighing and Weighing(**weighing | counted(weighing, weighing["score_fit"])),
-    }
-
-
-def _from_version_1(fields: dict[str, Any], where: str) -> dict[str, Any]:
-    result = Result(**fields)
-    if result.declared and result.schema.ignored:
-        notify(
-            f"The certificate of {where} holds only if its ignored columns were chosen before "
-            "the rows were seen; if they were not, learn it again."
-        )
-    return fields | {"unsearched": result.beyond_the_search()}
+        parts = {key: counted(grouping[key]) for key in ("shares", "drawn")}
+        charge = Charge(*grouping["drawn_charge"])
+        grouping = Grouping(**grouping | parts | {"drawn_charge": charge})
+    charge = Charge(**entry["charge"])
+    return Sample(counted(entry), charge, entry.get("count_column"), weighing, grouping)

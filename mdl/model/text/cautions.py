@@ -2,17 +2,12 @@
 
 from collections.abc import Iterator
 
-from mdl.data.notices import is_identifier, looks_continuous, some
+from mdl.data.notices import is_identifier
 from mdl.data.table import Table
-from mdl.model.doubts import date_cuts, leaks
+from mdl.evaluation.leakage import date_cuts, leaks
 from mdl.model.result import Result
 from mdl.model.text.summary import WHY_STOPPED, within_caps
 
-_RARE_SHARE = 0.1
-_WEIGH = (
-    "If rare labels matter, try `mdl risk`, which gives each row a chance, or --class-weight "
-    "balanced (mdl.risk and class_weight= in Python)."
-)
 _PRICED = ("linear", "occam", "srm", "bound")
 
 
@@ -34,26 +29,17 @@ def cautions(result: Result, table: Table) -> Iterator[str]:
             )
     yield from leaks(result.training, table)
     yield from date_cuts(result.training)
-    matrix = result.confusion
-    if not result.tests and len(matrix) > 1 and result.objective in _PRICED:
+    is_constant = not result.tests and len(result.confusion) > 1
+    if is_constant and result.objective in _PRICED:
         yield _why_constant(result)
-        return
-    if result.tree.is_score:
-        if result.objective == "predictive" and not result.tests and len(matrix) > 1:
-            yield from _want_of_evidence(result)
-        return
-    if result.class_weights is not None or looks_continuous([*matrix]):
-        return
-    answers = set().union(*matrix.values())
-    rare = (label for label, row in matrix.items() if row.total() < _RARE_SHARE * result.rows)
-    if unpredicted := [label for label in matrix if label not in answers]:
-        yield f"The program never predicts {some(unpredicted)}. {_WEIGH}"
-    elif missed := [label for label in rare if 2 * matrix[label][label] < matrix[label].total()]:
-        yield f"The program misses most rows of {some(missed)}. {_WEIGH}"
+    elif is_constant and result.objective == "predictive":
+        yield from _want_of_evidence(result)
+    else:
+        yield from result.training.cautions()
 
 
 def _want_of_evidence(result: Result) -> Iterator[str]:
-    if result.p_value is not None and result.p_value > result.delta and not result.refit:
+    if result.p_value is not None and result.p_value > result.delta and not result.options.refit:
         yield (
             f"This is a constant for want of evidence: labels that have nothing to do with the "
             f"inputs could look like these (p = {result.p_value:.2g}, above {result.delta:g}). To "
@@ -64,7 +50,7 @@ def _want_of_evidence(result: Result) -> Iterator[str]:
 
 
 def _why_constant(result: Result) -> str:
-    rivals = "test" + within_caps(result)
+    rivals = "test" + within_caps(result.options, result.directions)
     rivals += "" if result.optimal else " that was found"
     price, cure = "is high", "The default objective charges less"
     if result.objective == "linear":

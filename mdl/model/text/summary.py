@@ -1,17 +1,18 @@
 """A result in words, for the terminal and for notebooks."""
 
+from collections.abc import Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from html import escape
 
+from mdl.evaluation.text.chances import cutoff_lines
+from mdl.evaluation.text.program import program_lines
+from mdl.evaluation.text.summary import figure_lines, held_out_paragraphs, paragraphs
+from mdl.evaluation.text.wording import counted
 from mdl.language.program import ColumnRef
 from mdl.language.tokens import spell
 from mdl.model.result import GIVEN, Result
-from mdl.model.text.chances import cutoff_lines
 from mdl.model.text.frontier import SPENT, frontier_paragraphs, frontier_table, thinned
-from mdl.model.text.program import program_lines
-from mdl.model.text.record import figure_lines, held_out_paragraphs, paragraphs
-from mdl.model.text.wording import counted
-from mdl.search.settings import Settings
+from mdl.options import SearchOptions
 
 WHY_STOPPED = {
     "proved": "the search ended",
@@ -74,7 +75,7 @@ def linear_terms(result: Result) -> list[str]:
     if not (pick := result.picks.get("linear")):
         return []
     objectives = result.objectives
-    loss, price = pick.score.wrong_weight / objectives.total, objectives.rate
+    loss, price = pick.training.wrong_weight / objectives.total, objectives.rate
     return [
         f"The objective linear picks {counted(pick.bits, 'bit')}: "
         f"{'weighted ' * result.is_weighted}error + price of a bit x bits = "
@@ -82,12 +83,10 @@ def linear_terms(result: Result) -> list[str]:
     ]
 
 
-def within_caps(asked: Result | Settings) -> str:
+def within_caps(options: SearchOptions, directions: Mapping[str, int]) -> str:
     """What narrows the programs of which a proof speaks."""
-    is_capped = (asked.max_bits, asked.max_depth, asked.max_tests) != (None, None, None)
-    return " within the caps" * is_capped + " that visibly keeps the directions" * bool(
-        asked.directions
-    )
+    caps = " within the caps" * options.is_capped
+    return caps + " that visibly keeps the directions" * bool(directions)
 
 
 def guard_lines(result: Result) -> list[str]:
@@ -104,16 +103,12 @@ def asked_lines(result: Result) -> list[str]:
         for verb, columns in (("falls", result.increasing), ("rises", result.decreasing))
         if (names := " or ".join(spell(ColumnRef(name)) for name in columns))
     ]
-    if result.keep and result.objective == "predictive":
-        names = " and ".join(spell(ColumnRef(name)) for name in result.keep)
+    if result.options.keep and result.objective == "predictive":
+        names = " and ".join(spell(ColumnRef(name)) for name in result.options.keep)
         lines.append(f"The card was asked to keep {names}, whatever the evidence")
     if result.max_tests is not None:
         lines.append(f"{counted(result.tests, 'test')}, of the {result.max_tests:,} allowed")
     return lines
-
-
-def _errors(result: Result) -> str:
-    return "weighted errors" if result.is_weighted else "errors"
 
 
 def _figure(value: float, rounding: str, digits: int = 5) -> str:
@@ -121,21 +116,21 @@ def _figure(value: float, rounding: str, digits: int = 5) -> str:
 
 
 def _proof(result: Result) -> str:
-    rivals, name = "program" + within_caps(result), result.objective
+    rivals, name = "program" + within_caps(result.options, result.directions), result.objective
     if name in result.unsearched:
         return f"No proof that this is best: the search was for another objective than {name}"
-    if result.refit:
-        fitted = "start was" if result.refit == "start" else "points were"
+    if result.options.refit:
+        fitted = "start was" if result.options.refit == "start" else "points were"
         return f"No search: only the given card's {fitted} fitted"
     if name == "predictive" and not result.optimal:
         return "No proof that this is best: it is chosen to predict well, and not to be shortest"
-    if result.tree.is_score and name not in ("two-part", "predictive"):
+    if name not in (result.family.log_loss_objectives or [name]):
         return f"No proof that this is best: it has the lowest {name} value of the scores found"
     if result.optimal:
         if name == "consistent":
             return f"Proved shortest: every shorter {rivals} makes an error"
-        if name == "linear" and result.rate == 0:
-            return f"Proved optimal in errors: no {rivals} makes fewer {_errors(result)}"
+        if name == "linear" and result.options.rate == 0:
+            return f"Proved optimal in errors: no {rivals} {result.loss.beats}"
         value = _figure(result.value, ROUND_FLOOR)
         return f"Proved optimal: no {rivals} has a lower {name} value than {value}"
     why, least = WHY_STOPPED[result.stopped], _figure(result.lower_bound, ROUND_FLOOR)
@@ -151,18 +146,13 @@ def _frontier_proof(result: Result) -> list[str]:
     proved, last = result.proved_bits, result.frontier[-1]
     hidden = set(result.frontier) - set(thinned(result))
     source = "the full frontier" if any(p.bits <= proved for p in hidden) else "the frontier below"
-    complete = (not last.errors and last.bits <= proved and not result.tree.is_score) or (
-        result.max_bits is not None and result.max_bits <= proved
+    complete = (result.loss.is_zero(last) and last.bits <= proved) or (
+        result.options.max_bits is not None and result.options.max_bits <= proved
     )
     if not complete and 4 * proved < result.bits:
         # A proof about programs so much shorter says nothing of this one.
         return []
     rivals = "program" if complete else f"program of up to {counted(proved, 'bit')}"
-    rivals += within_caps(result)
-    better = (
-        f"has a lower {'weighted ' * result.is_weighted}log loss"
-        if result.tree.is_score
-        else f"makes fewer {_errors(result)}"
-    )
+    rivals += within_caps(result.options, result.directions)
     rest = "" if complete else "; longer ones were not all tried"
-    return [f"No {rivals} {better} than {source} shows{rest}"]
+    return [f"No {rivals} {result.loss.beats} than {source} shows{rest}"]

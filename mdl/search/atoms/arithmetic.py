@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mdl.caching import own_cache
+from mdl.attributes import own_cache
 from mdl.coding.sorts import Columns, Option, Sort, Terminal
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar

@@ -8,12 +8,12 @@ from functools import reduce
 
 import numpy as np
 
+from mdl.kernels.jit import Bits
 from mdl.language.program import Program
 from mdl.search import estimates
 from mdl.search.atoms.pool import Pool
 from mdl.search.atoms.target import SplitTarget
 from mdl.search.budget import Resumable
-from mdl.search.jit import Bits
 
 _MAX_INPUTS = 64
 

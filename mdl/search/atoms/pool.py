@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mdl.coding.sorts import Sort
+from mdl.kernels.jit import FULL, NEVER, ZERO, Bits, Ints
 from mdl.language.program import IF, Label, Program
-from mdl.search.jit import FULL, NEVER, ZERO, Bits, Ints
 from mdl.search.layout import pack
 from mdl.search.task import Task
 
@@ -18,7 +18,7 @@ FORK, AND, OR, XOR, NOT = range(5)
 _FIXED_OPS = (IF, "and_", "or_", "xor", "not_")
 
 RISES, FALLS, FIRST_TEST, MOST_ATOM_TESTS = 1, 2, 2, 60
-"""An atom's traits are bits: how it leans, and then, if tests are capped, one for each test."""
+"""An atom's traits are bits: its direction, and then, if tests are capped, one for each test."""
 
 _MAX_WORDS = 1 << 24
 _MAX_ATOMS = 1 << 16
@@ -133,10 +133,10 @@ class Pool:
         if answers:
             self._leaves.append(atom)
         else:
-            twin = self._by_set.get(key := rows.tobytes())
-            is_as_free = twin is not None and not self._traits[twin] & ~traits
-            if twin is not None and is_as_free and all(self._bits[:, twin] <= lengths):
-                return self._index.setdefault(program, twin)
+            duplicate = self._by_set.get(key := rows.tobytes())
+            is_as_free = duplicate is not None and not self._traits[duplicate] & ~traits
+            if duplicate is not None and is_as_free and all(self._bits[:, duplicate] <= lengths):
+                return self._index.setdefault(program, duplicate)
             self._by_set[key] = atom
             if (opposite := self._by_set.get((~rows).tobytes())) is not None:
                 self._opposite[atom], self._opposite[opposite] = opposite, atom
@@ -150,9 +150,9 @@ class Pool:
     def _traits_of(self, atom: Program) -> int | None:
         task = self._task
         tests = len(atom.columns) if task.max_tests < NEVER else 0
-        if tests > min(task.max_tests, MOST_ATOM_TESTS) or (lean := task.lean(atom)) is None:
+        if tests > min(task.max_tests, MOST_ATOM_TESTS) or (way := task.monotonicity(atom)) is None:
             return None
-        return ((1 << tests) - 1) << FIRST_TEST | (0, RISES, FALLS)[lean]
+        return ((1 << tests) - 1) << FIRST_TEST | (0, RISES, FALLS)[way]
 
     def arrays(self, offered: Ints) -> PoolArrays:
         """The pool for kernels, whose scans will try the conditions among `offered`."""

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mdl.caching import own_cache
+from mdl.attributes import own_cache
 from mdl.data.table import Rows
+from mdl.kernels.jit import Floats, Ints, kernel
 from mdl.language.evaluate import evaluate
 from mdl.language.program import Argument, ColumnRef, Program
 from mdl.search import estimates
 from mdl.search.atoms.target import SAMPLE_ROWS, SplitTarget, n_log_n
 from mdl.search.budget import Resumable
-from mdl.search.jit import Floats, Ints, kernel
 from mdl.search.task import Task
 
 Candidate: TypeAlias = tuple[int, Argument, Any]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdl.search.jit import NEVER, Bits, Ints, common, draw, step
+from mdl.kernels.jit import NEVER, Bits, Ints, common, draw, step
 
 # Rounded, so that the last digit of one machine's logarithm cannot change a result.
 _NOISE = np.round(-np.log2((np.arange(1024) + 0.5) / 1024), 3)
@@ -15,8 +15,8 @@ class Place(NamedTuple):
 
     matters: Bits
     wanted: Bits
-    dear: Bits
-    """Those of the rows on which an error costs a surcharge."""
+    surcharged: Bits
+    """The rows on which an error costs extra."""
 
 
 class Scan(NamedTuple):
@@ -60,7 +60,9 @@ def best_atom(
         cost = bits[atom] - temperature * noise(random)
         cost += per_error * mismatch(sets[atom], place.matters, place.wanted, weight)
         if surcharge > 0 and cost < best[1]:
-            cost += per_error * surcharge * mismatch(sets[atom], place.dear, place.wanted, weight)
+            cost += (
+                per_error * surcharge * mismatch(sets[atom], place.surcharged, place.wanted, weight)
+            )
         if cost < best[1]:
             best = atom, cost
     return best

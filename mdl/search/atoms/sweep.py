@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mdl.data.table import Words
+from mdl.kernels.jit import ONE, Bits, Floats, Ints, common, kernel, step
 from mdl.search import estimates
 from mdl.search.atoms.target import n_log_n
 from mdl.search.budget import Resumable
-from mdl.search.jit import ONE, Bits, Floats, Ints, common, kernel, step
 from mdl.search.layout import unpack
 from mdl.search.task import Task
 

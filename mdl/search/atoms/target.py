@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mdl.kernels.jit import Bits, Floats, Ints
 from mdl.language.program import Program
-from mdl.search.jit import Bits, Floats, Ints
 from mdl.search.layout import Layout, pack, unpack
 
 SAMPLE_ROWS = 768

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdl.kernels.jit import FULL, NEVER, ZERO, Bits, Ints, draw, kernel, step
 from mdl.language.chains import VOTE_OPS, vote, voters_of
 from mdl.language.program import Program
 from mdl.search import estimates
@@ -13,7 +14,6 @@ from mdl.search.atoms.pool import FALLS, RISES, Pool, PoolArrays
 from mdl.search.atoms.scan import Place, Scan, best_atom, mismatch, noise
 from mdl.search.atoms.target import SplitTarget
 from mdl.search.estimates import work_of
-from mdl.search.jit import FULL, NEVER, ZERO, Bits, Ints, draw, kernel, step
 
 _MAX_VOTERS = 24
 _SPAN = 192
@@ -54,7 +54,7 @@ def anneal_vote(
     surcharge = max(total - 2 * yes, 0) / max(yes, 1)
     temperature = target.random.uniform(0.03, 0.15) * total / sqrt(target.evidence)
     bits = arrays.bits[arrays.answers == 0].min(axis=0) + 1
-    # A vote has a direction only if no two of its voters lean against each other.
+    # A vote has a direction only if no two of its voters have opposite directions.
     barred = int(target.random.choice([RISES, FALLS])) if arrays.positive >= 0 else 0
     prices = target.per_error, surcharge, temperature
     scan = Scan(arrays.sets, bits, arrays.weight, *prices, arrays.traits, barred)
@@ -76,7 +76,7 @@ def _anneal(
     """Each move drops up to two voters, shifts k, and adds up to two. Returns the best size and k.
 
     A few of the right voters gain too little to pay for themselves. So at first voters are
-    cheap, and missing a wanted row is dear.
+    cheap, and missing a wanted row is costly.
     """
     current, tried, best, at_least, result, place, random = space
     sets, bits, weight, words = final.sets, final.bits, final.weight, len(result)
@@ -107,7 +107,7 @@ def _anneal(
                     with_one_more = at_least[k - 1, word] & ~(at_least[k, word] & excess)
                     place.wanted[word] = ~(with_one_more ^ goal.wanted[word])
                     place.matters[word] = (with_one_more ^ result[word]) & goal.rows[word]
-                    place.dear[word] = place.matters[word] & goal.wanted[word]
+                    place.surcharged[word] = place.matters[word] & goal.wanted[word]
                 start = draw(random, len(order) - _SPAN // 2) if len(order) > _SPAN else 0
                 atoms = order[start : start + _SPAN]
                 tried[size] = best_atom(scan, place, atoms, random, (order[0], inf))[0]

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdl.kernels.jit import Bits, Ints
 from mdl.language.chains import vote
 from mdl.language.program import Program
 from mdl.search import estimates
 from mdl.search.atoms.pool import Pool
 from mdl.search.atoms.target import SplitTarget, information
 from mdl.search.budget import Resumable
-from mdl.search.jit import Bits, Ints
 
 _BEAM = 6
 _MAX_ATOMS = 96

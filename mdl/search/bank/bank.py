@@ -1,15 +1,13 @@
 """Bottom-up enumeration by length: the one part of a proof that knows a grammar's operators."""
 
 from collections.abc import Collection, Iterator
-from decimal import Decimal
-from functools import partial
 from itertools import islice
 from typing import Any
 from weakref import proxy
 
 import numpy as np
 
-from mdl.caching import own_cache
+from mdl.attributes import own_cache
 from mdl.coding.sorts import Columns, Option, Sort
 from mdl.data.table import Words
 from mdl.language.evaluate import evaluate
@@ -18,6 +16,7 @@ from mdl.search import estimates
 from mdl.search.bank.cuts import CutOffers, has_cheaper_mirror
 from mdl.search.bank.expressions import Conditions, Expressions, Values
 from mdl.search.bank.limits import LengthLimits
+from mdl.search.bank.matches import distinct_matches, offer_matches
 from mdl.search.bank.store import BATCH_WORDS, Store, chunks, in_turn
 from mdl.search.budget import Budget, Resumable
 from mdl.search.layout import pack
@@ -143,12 +142,16 @@ class Bank:
         elif isinstance(kept, Conditions) and self.limits.is_cut(option):
             yield from self._offer_cuts(kept, option, bits)
         elif isinstance(kept, Conditions) and self._matches_whole_numbers(option):
-            yield from self._offer_matches(kept, option, bits)
+            spent = self._code.least(option.slots[0])
+            for column, cells in self._fillers(option, (), spent):
+                values = [*self._constants(option, (column,), bits - spent)]
+                if values and self._task.admits(Program(option.op, (column, values[0]))):
+                    yield from offer_matches(kept, column, cells, values)
         elif isinstance(kept, Conditions):
             yield from self._offer_plainly(kept, option, bits)
 
     def _is_wanted(self, option: Option, program: Program) -> bool:
-        """A kept part stands for twins that the wishes may admit, so proofs keep its uses."""
+        """A proof keeps all uses of a part, which stands for others that constraints may admit."""
         stands_for_others = any(isinstance(slot, Sort) for slot in option.slots)
         return (stands_for_others and not self._atoms_only) or self._task.admits(program)
 
@@ -204,7 +207,7 @@ class Bank:
         if self._shortlist and isinstance(slot, Columns) and code.count(bits):
             return iter(self._columns(slot))
         if code.count(bits) > rows.count and self.limits.is_match(option) and len(args) == 1:
-            return _distinct_matches(code, evaluate(args[0], rows, self._code.grammar), bits)
+            return distinct_matches(code, evaluate(args[0], rows, self._code.grammar), bits)
         return code.values(bits)
 
     def _listed_columns(self, slot: Columns) -> list[Argument]:
@@ -273,34 +276,3 @@ class Bank:
             and isinstance(left, Columns)
             and not (self._atoms_only or any(isinstance(cells[name], Words) for name in left.names))
         )
-
-    def _offer_matches(self, kept: Conditions, option: Option, bits: int) -> Iterator[int]:
-        """As `_offer_plainly`, with many values of a column compared at once."""
-        spent = self._code.least(option.slots[0])
-        for column, cells in self._fillers(option, (), spent):
-            values = [*self._constants(option, (column,), bits - spent)]
-            if not values or not self._task.admits(Program(option.op, (column, values[0]))):
-                continue
-            batch = kept.open_batch(partial(_match, option.op, column, values))
-            for some in chunks(range(len(values)), max(1, 16 * BATCH_WORDS // self._rows)):
-                numbers = np.array(values[some.start : some.stop], dtype=float)
-                kept.store.add(batch, pack(cells == numbers[:, None]), np.array(some))
-                yield estimates.LIST_MATCHES(len(some), self._rows)
-
-
-def _match(op: str, column: Argument, values: list[Argument], place: int, _: int) -> Program:
-    return Program(op, (column, values[place]))
-
-
-def _distinct_matches(code: Any, cells: Any, bits: int) -> Iterator[Argument]:
-    """The values of this length that some row holds, and one that stands for all the others."""
-    if isinstance(cells, Words):
-        held: list[Any] = list(cells.values)
-    else:
-        held = [Decimal(value) for value in np.unique(cells[~np.isnan(cells)]).tolist()]
-    held = [
-        value for value in held if (word := code.write(value)) is not None and len(word) == bits
-    ]
-    yield from held
-    known = set(held)
-    yield from islice((value for value in code.values(bits) if value not in known), 1)

@@ -6,10 +6,10 @@ from typing import TypeAlias
 import numpy as np
 
 from mdl.data.table import Words
+from mdl.kernels.jit import Bits, Ints
 from mdl.language.primitives import Value
 from mdl.language.program import Program
 from mdl.search.bank.store import Store
-from mdl.search.jit import Bits, Ints
 from mdl.search.ladder import CUTS, Ladder
 from mdl.search.layout import unpack
 
@@ -128,7 +128,7 @@ class Values(Expressions):
 
     def add(self, program: Program, value: Value) -> None:
         if program.op == "column":
-            # The table holds it already, and a copy for finding twins could be as large again.
+            # The table holds it already, and a copy for finding duplicates could be as large again.
             self._entries.append((program, value))
             return
         array = value.codes if isinstance(value, Words) else value

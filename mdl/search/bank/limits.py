@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from mdl.caching import own_cache
+from mdl.attributes import own_cache
 from mdl.coding.sorts import Columns, Option, Slot, Sort, Terminal
+from mdl.kernels.jit import NEVER
 from mdl.search.bank.expressions import Expressions
-from mdl.search.jit import NEVER
 from mdl.search.ladder import CUTS
 from mdl.search.task import Task
 

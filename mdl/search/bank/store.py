@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mdl.search.jit import FULL, ONE, ZERO, Bits, Ints, Records, apply_table, common, kernel, step
+from mdl.kernels.jit import FULL, ONE, ZERO, Bits, Ints, Records, apply_table, common, kernel, step
 
 BATCH_WORDS = 1 << 18
 """About the most to offer at once, so that a search can pause in between."""

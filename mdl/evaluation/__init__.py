@@ -1,0 +1,1 @@
+"""How a program does on a table: counts, metrics, cut-offs and bounds."""

@@ -1,0 +1,1 @@
+"""The default pick: a Bayesian mixture, a test for any signal, and the nearest short scorecard."""

@@ -1,1 +1,0 @@
-"""The search for rules: programs that answer with a label, and are judged by their errors."""
