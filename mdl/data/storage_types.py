@@ -51,5 +51,5 @@ def _date_storage(raw: RawColumn, held: list[Any], texts: list[Any]) -> str:
 
 
 def _any(strings: Any, pattern: str, matches: bool = True) -> bool:
-    found = pc.match_substring_regex(strings, pattern)
+    found = pc.match_substring_regex(pc.unique(strings), pattern)
     return bool(pc.any(found if matches else pc.invert(found)).as_py())

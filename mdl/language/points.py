@@ -94,7 +94,8 @@ def scaled_odds(
 def log2_chances(points: dict[str, Floats], heading: Heading, labels: Sequence[str]) -> Floats:
     """By row and label. A label that the scorecard does not name has no points."""
     nothing = np.zeros_like(next(iter(points.values())))
-    odds = np.column_stack([points.get(label, nothing) for label in labels])
+    # With each label's rows together in memory, sums over a few labels are several times as fast.
+    odds = np.array([points.get(label, nothing) for label in labels]).T
     odds -= [heading.even_points if label == heading.label else 0 for label in labels]
     odds /= heading.doubling
     odds -= odds.max(axis=1, keepdims=True)

@@ -26,6 +26,8 @@ _OPEN_OPS = {
     "per_below": "per_up_to",
     "per_around_up_to": "per_up_to",
 }
+_MEDIAN_ROWS = 100_000
+"""An anchor is round, so an even sample of so many rows gives it as well as all would."""
 _MOST_HALVINGS = 12
 
 
@@ -61,9 +63,11 @@ class Trends:
         present = ~np.isnan(cells)
         if not present.any():
             return 0.0, 0.0, 0.0
-        weights = self._task.row_shares[present]
-        median = np.quantile(cells[present], 0.5, weights=weights, method="inverted_cdf")
-        return float(cells[present].min()), float(median), float(cells[present].max())
+        rows = np.flatnonzero(present & (self._task.row_shares > 0))
+        rows = rows[:: 1 + len(rows) // _MEDIAN_ROWS] if len(rows) else present
+        weights = self._task.row_shares[rows]
+        median = np.quantile(cells[rows], 0.5, weights=weights, method="inverted_cdf")
+        return float(np.nanmin(cells)), float(median), float(np.nanmax(cells))
 
     def _roundest(self, name: str, above: float, up_to: float) -> Decimal:
         """The cheapest threshold in that range and within the data."""

@@ -8,6 +8,7 @@ from collections import Counter
 from decimal import Decimal
 from itertools import groupby
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ import mdl
 from mdl.language.cards import terms_of
 from mdl.language.evaluate import evaluate
 from mdl.language.points import COUNTS
+from mdl.scorecards.task import ScorecardTask
 from mdl.scorecards.terms import Form
 
 CORPORA = Path(__file__).parents[2] / "corpora"
@@ -263,3 +265,15 @@ def test_the_predictive_card_is_shown_beside_a_frontier_that_it_misses():
         f"{model.test.log_loss:.4f}",
     ]
     assert ">predictive</text>" in mdl.export.report(model, CORPORA / "biopsies.csv")
+
+
+@pytest.mark.parametrize("keep", [(), ["idle"]])
+def test_a_report_of_progress_measures_no_card_again(monkeypatch, keep):
+    X = {"a": np.arange(200) % 2, "idle": np.arange(200) // 2 % 2}
+    measure, counts = ScorecardTask.measure, []
+    for seconds in (1000, 0):
+        monkeypatch.setattr("mdl.search.budget._REPORT_SECONDS", seconds)
+        with patch.object(ScorecardTask, "measure", autospec=True, side_effect=measure) as calls:
+            mdl.risk(X, X["a"], effort=0.02, keep=keep)
+        counts.append(calls.call_count)
+    assert counts[1] <= counts[0] + 10

@@ -20,6 +20,8 @@ from mdl.search.budget import Budget
 
 _DEVIATIONS = {Kind.LINE: 0.35, Kind.STEP: 0.12, Kind.FOUND: 0.7, Kind.SELECTED: 2.0}
 """Where the prior of each kind starts, in log odds."""
+_TALL_ROWS, _SETTLED = 30_000, 0.02
+"""With so many rows the prior matters little, so a fit ends once the log odds move by less."""
 _FREEDOM = 2
 """The degrees of freedom of the priors on the variances and on the factors."""
 _INTERCEPT_VARIANCE = 100.0
@@ -93,7 +95,9 @@ class Mixture:
 
     def fit(self, rounds: int, adapts: bool = True) -> None:
         """Each round moves toward the mode and then, if the prior `adapts`, updates that."""
+        is_tall = len(self._odds) >= _TALL_ROWS
         for number in range(rounds):
+            before = self._odds
             for label in self._free:
                 if not self._budget.stopped:
                     self._newton_step(label)
@@ -103,6 +107,8 @@ class Mixture:
                 # A shift of all labels changes no chance, so the prior alone decides it.
                 self._mode -= self._mode.mean(axis=1, keepdims=True)
                 self._odds = self._features @ self._mode
+            if is_tall and number > 1 and np.square(self._odds - before).mean() < _SETTLED**2:
+                return
             if adapts and 0 < number < rounds - 1:
                 self._update_prior()
 

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from mdl.attributes import own_cache
 from mdl.data.table import Table
 from mdl.errors import MdlError
 from mdl.language.program import Program
@@ -33,6 +34,7 @@ class Predictive:
         self._selected: Point | None = None
         self._pick: Point | None = None
         self.p_value: float | None = None
+        self._with_kept_columns = own_cache(self._measure_with_kept_columns, 1)
         self._idle_tests = {name: self._any_test(name) for name in task.settings.keep}
 
     @property
@@ -41,7 +43,9 @@ class Predictive:
         best, pick = self._task.best, self._pick
         if pick and (best is None or best is self._selected or pick.loss < _millibits(best)):
             return pick
-        return best and self._with_kept_columns(best.program)
+        if best and self._idle_tests.keys() - {*best.program.columns}:
+            return self._with_kept_columns(best.program)
+        return best
 
     def impose(self, card: Point) -> None:
         self._pick = self._selected = card
@@ -94,7 +98,7 @@ class Predictive:
                 return condition
         raise MdlError(f"cannot keep {name!r}: no term of the grammar tells its rows apart")
 
-    def _with_kept_columns(self, scorecard: Program) -> Point | None:
+    def _measure_with_kept_columns(self, scorecard: Program) -> Point | None:
         """A kept column that the card lacks, as under a contrary direction, gets no points."""
         lacking = [test for name, test in self._idle_tests.items() if name not in scorecard.columns]
         first, *others = scorecard.branches
