@@ -18,7 +18,6 @@ from mdl.search.settings import Settings
 
 if TYPE_CHECKING:
     from mdl.search.budget import Budget
-    from mdl.search.cluster import Link
 
 
 class Recount(Protocol):
@@ -40,9 +39,6 @@ class Family(Protocol):
     def loss(self, is_weighted: bool, /) -> Loss: ...
     def recount(self, table: Table, code: Code, weights: Any, evaluate: Any, /) -> Recount: ...
 
-    def start_positive(self, start: Program, is_refitted: bool) -> str | None:
-        """The positive label, if the program to start from settles it."""
-
     def configured(
         self, settings: Settings, table: Table, grammar: Grammar, scale: Any
     ) -> Settings:
@@ -52,9 +48,7 @@ class Family(Protocol):
         self, start: Program, table: Table, grammar: Grammar, positive: str | None
     ) -> Program: ...
 
-    def search(
-        self, table: Table, code: Code, settings: Settings, budget: "Budget", link: "Link | None"
-    ) -> Search: ...
+    def search(self, table: Table, code: Code, settings: Settings, budget: "Budget") -> Search: ...
 
     def unsearched(
         self, objective: str, picks: Mapping[str, Pick], objectives: Objectives
@@ -107,8 +101,8 @@ def search(
     """
     from mdl.search.run import started  # Only a search needs numba, which is slow to import.
 
-    with started(table, settings, deadline) as (budget, link):
-        running = family_of(code.grammar).search(table, code, settings, budget, link)
+    with started(table, settings, deadline) as budget:
+        running = family_of(code.grammar).search(table, code, settings, budget)
         with budget.reporting(lambda: watch(running.outcome([settings.objective]))):
             budget.stop(running.run())
         outcome = running.finish()

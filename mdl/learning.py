@@ -13,7 +13,7 @@ from typing import Any, ParamSpec
 from mdl import families
 from mdl.coding.code import Code
 from mdl.data.amounts import Amounts
-from mdl.data.hashes import disagreement, fingerprint
+from mdl.data.hashes import disagreement
 from mdl.data.identifiers import group_notices, without_identifiers
 from mdl.data.notices import notify
 from mdl.data.sources import Source
@@ -155,16 +155,15 @@ def _fit(
         _refuse_disagreement(table)
     if given.tree:
         start = respelled(given.tree, table.schema.labels)
-        start = families.family_of(given.grammar).as_start(
-            start, table, given.grammar, settings.positive
-        )
+        family = families.family_of(given.grammar)
+        start = family.as_start(start, table, given.grammar, settings.positive)
         table = replace(table, schema=widen(table.schema, start, given.grammar))
         settings = replace(settings, start=start)
     class_weights = None if class_weight is None else true_class_weights(class_weight, table)
     searched = rounded(table, class_weights)
     settings = replace(settings, class_weight=searched.class_weights)
     code = Code(given.grammar, table.schema)
-    auditor = Auditor(table, code, settings, fingerprint(table), class_weights, searched)
+    auditor = Auditor(table, class_weights, searched, code, settings)
     autosave = None if output is None else Autosave(auditor, settings.objective, output)
 
     def watch(outcome: Outcome) -> None:

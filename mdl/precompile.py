@@ -104,8 +104,11 @@ def _sweeps() -> None:
 
 
 def _improver() -> None:
-    task, budget, workers = _rule_search()
-    [*chain(rank_columns(task), grow_trees(task), Improver(task, budget, workers).run(1))]
+    for settings in (_SETTINGS, replace(_SETTINGS, directions={"x0": 1}, positive="True")):
+        task, budget, workers = _rule_search(settings)
+        improver = Improver(task, budget, workers)
+        [*chain(rank_columns(task), grow_trees(task), improver.run(1))]
+        [*improver.pass_over_branches()]
 
 
 def _bank() -> None:
@@ -114,17 +117,6 @@ def _bank() -> None:
     for sort in Skeleton(task.code).condition_sorts:
         for bits in range(1, 20):
             [*bank.build(sort, bits)]
-
-
-def _branches() -> None:
-    task, budget, workers = _rule_search()
-    improver = Improver(task, budget, workers)
-    [*chain(grow_trees(task), improver.run(1), improver.pass_over_branches())]
-
-
-def _directions() -> None:
-    task, budget, workers = _rule_search(replace(_SETTINGS, directions={"x0": 1}, positive="True"))
-    [*Improver(task, budget, workers).run(1)]
 
 
 def _scorecard() -> None:
@@ -145,7 +137,7 @@ def _annealers() -> None:
     anneal_vote(target, pool, arrays, "at_least_of", 0)
 
 
-_SEARCHES = (_proofs, _sweeps, _scorecard, _improver, _branches, _directions, _annealers)
+_SEARCHES = (_proofs, _sweeps, _scorecard, _improver, _annealers)
 """A new kernel that none of these calls needs a search of its own here."""
 
 if __name__ == "__main__":

@@ -36,20 +36,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(searches.learn)
-app.command()(searches.risk)
-app.command()(searches.shortest)
-app.command()(models.predict)
-app.command()(models.score)
-app.command()(models.export)
-app.command()(models.report)
-app.command()(codes.encode)
-app.command()(codes.decode)
-app.command("enumerate")(codes.enumerate_)
-app.command()(kraft.kraft)
-app.command()(tables.schema)
-app.command()(tables.srm)
-app.command("compile")(kernels.compile_)
+for _command in (
+    *(searches.learn, searches.risk, searches.shortest),
+    *(models.predict, models.score, models.export, models.report),
+    *(codes.encode, codes.decode, codes.enumerate_, kraft.kraft),
+    *(tables.schema, tables.srm, kernels.compile_),
+):
+    app.command(_command.__name__.rstrip("_"))(_command)
 
 
 def _show_version(asked: bool) -> None:

@@ -16,10 +16,7 @@ if TYPE_CHECKING:
 
 @options.takes(*options.TABLE, *options.LANGUAGE)
 def encode(
-    program: options.Program,
-    data: options.Data,
-    as_json: options.Json = False,
-    **keywords: Any,
+    program: options.Program, data: options.Data, as_json: options.Json = False, **keywords: Any
 ) -> None:
     """Show a program's codeword, and what each bit pays for."""
     from mdl.coding.code import Code

@@ -60,10 +60,8 @@ def kraft(
     total, clash = Fraction(kraft_sum(counts)), find_clash(words)
     prefix_free = clash is None and total <= 1
     if as_json:
-        emit_json(
-            {"sum": _exact(total), "counts": counts, "prefix_free": prefix_free}
-            | {"clash": clash, "compared_bits": compared}
-        )
+        verdict = {"prefix_free": prefix_free, "clash": clash, "compared_bits": compared}
+        emit_json({"sum": _exact(total), "counts": counts} | verdict)
     else:
         emit([*_sums_table(counts), "", f"Kraft sum: {_exact(total)}"])
         emit([_verdict(total, clash, compared, len(words) == sum(counts.values()))])

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mdl.model.model import Model
 
 
-@options.takes(*options.FILE)
+@options.takes(*options.FILE, "primitives")
 def predict(
     model_file: options.ModelFile,
     data: options.Data,
@@ -27,19 +27,17 @@ def predict(
     ] = False,
     unweighted: options.Unweighted = False,
     explain: Annotated[
-        bool,
-        Option("--explain", help="Add the branch that answered, and each row's reasons."),
+        bool, Option("--explain", help="Add the branch that answered, and each row's reasons.")
     ] = False,
     cutoff: options.Cutoff = None,
     objective: options.Pick = None,
-    primitives: options.Primitives = None,
     output: options.Output = None,
     **keywords: Any,
 ) -> None:
     """Write a prediction for each row, as CSV."""
     from mdl.export.predictions import predictions_csv
 
-    model = _open(model_file, primitives, objective, output, data)
+    model = _open(model_file, keywords, objective, output, data)
     evaluation = model.training.with_cutoff(_cutoff(cutoff))
     rows = model.inputs(data, **keywords)
     deliver(
@@ -79,6 +77,7 @@ def score(
         emit([str(evaluation)])
 
 
+@options.takes("primitives")
 def export(
     model_file: options.ModelFile,
     to: Annotated[str, option("--to", "FORMAT", "sql, python or mermaid.")],
@@ -91,37 +90,37 @@ def export(
     unweighted: options.Unweighted = False,
     cutoff: options.Cutoff = None,
     objective: options.Pick = None,
-    primitives: options.Primitives = None,
     output: options.Output = None,
+    **keywords: Any,
 ) -> None:
     """Write the program as SQL, as Python or as a diagram."""
-    model = _open(model_file, primitives, objective, output)
+    model = _open(model_file, keywords, objective, output)
     text = mdl.export.export(
         model, to, dialect, probability=probability, weighted=not unweighted, cutoff=_cutoff(cutoff)
     )
     deliver(text, output)
 
 
-@options.takes(*options.FILE, *options.AMOUNTS)
+@options.takes(*options.FILE, *options.AMOUNTS, "primitives")
 def report(
     model_file: options.ModelFile,
     data: options.Data,
     objective: options.Pick = None,
     holdout: options.Holdout = False,
     cutoff: options.Cutoff = None,
-    primitives: options.Primitives = None,
     output: options.Output = None,
     **keywords: Any,
 ) -> None:
     """Write a one-file HTML report of a model on a table."""
-    model = _open(model_file, primitives, objective, output, data)
+    model = _open(model_file, keywords, objective, output, data)
     page = mdl.export.report(model, data, holdout=holdout, cutoff=_cutoff(cutoff), **keywords)
     deliver(page, output)
 
 
 def _open(
-    path: str, primitives: str | None, objective: str | None, output: str | None, *inputs: str
+    path: str, keywords: dict[str, Any], objective: str | None, output: str | None, *inputs: str
 ) -> "Model":
+    primitives = keywords.pop("primitives", None)
     if output is not None:
         check_writable(output, [path, primitives, *inputs])
     model = mdl.load(path, primitives)

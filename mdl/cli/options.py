@@ -1,14 +1,14 @@
 """The arguments and options that several commands share."""
 
 import functools
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
-from mdl.options import Request
+from mdl.options import Request, Spec
 
 
 def option(name: str, metavar: str | None, text: str, **more: Any) -> Any:
@@ -29,9 +29,6 @@ Pick = Annotated[
     str | None,
     option("--objective", "NAME", "Use this objective's pick from the model's frontier."),
 ]
-Primitives = Annotated[
-    str | None, option("--primitives", "FILE", "A Python file with the grammar's own functions.")
-]
 Output = Annotated[
     str | None, option("--output", "FILE", "Write to this file instead of standard output.")
 ]
@@ -45,37 +42,33 @@ Cutoff = Annotated[
 Unweighted = Annotated[
     bool, Option("--unweighted", help="Give the plain chances, without the shift of the weights.")
 ]
-RefitStart = Annotated[
-    bool, Option("--refit-start", help="Fit only the start of --start, to recalibrate a card.")
-]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
-_SPECS = {field.name: field for field in fields(Request) if field.metadata}
-_KINDS: dict[Any, Any] = {
-    Sequence[str]: list[str],
-    int | None: int,
-    float | None: float,
-    float: float,
-}
+_KINDS: dict[Any, Any] = {Sequence[str]: list[str], int | None: int, float | None: float}
+_KINDS[float] = float
 
 
-def _flag(name: str) -> Any:
+def _flag(name: str, spec: Spec, kind: Any) -> Any:
     """The type that typer is to parse. All but numbers, lists and switches come as text."""
-    spec = _SPECS[name].metadata["spec"]
-    kind = _KINDS.get(_SPECS[name].type, str) if spec.metavar else bool
+    kind = _KINDS.get(kind, str) if spec.metavar else bool
     flag = spec.flag or f"--{name.replace('_', '-')}"
     return Annotated[kind | None, option(flag, spec.metavar, spec.help)]
 
+
+_FLAGS = {f.name: _flag(f.name, f.metadata["spec"], f.type) for f in fields(Request) if f.metadata}
+_FLAGS["refit_start"] = _flag(
+    "refit_start", Spec(None, "Fit only the start of --start, to recalibrate a card."), bool
+)
 
 FILE = ("encoding", "sheet")
 TABLE = ("target", "ignore", "schema", *FILE)
 GROUPS = ("group", "independent")
 AMOUNTS = ("count", "weight", *GROUPS)
 LANGUAGE = ("grammar", "primitives")
-TRADE_OFF = ("objective", "rate", "keep", "refit", "scale")
+TRADE_OFF = ("objective", "rate", "keep", "refit", "refit_start", "scale")
 """The options that `shortest` lacks."""
-SEARCH = (*TABLE, *LANGUAGE, *(name for name in _SPECS if name not in TRADE_OFF))
+SEARCH = (*TABLE, *LANGUAGE, *(name for name in _FLAGS if name not in TRADE_OFF))
 
 Command: TypeAlias = Callable[..., None]
 
@@ -91,16 +84,14 @@ def takes(*names: str) -> Callable[[Command], Command]:
         def run(**given: Any) -> None:
             command(**{name: value for name, value in given.items() if value is not None})
 
-        *own, _ = inspect.signature(command).parameters.values()
+        *own, _ = signature(command).parameters.values()
         added = [
-            inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_flag(name)
-            )
-            for name in dict.fromkeys(names)
+            Parameter(n, Parameter.KEYWORD_ONLY, default=None, annotation=_FLAGS[n])
+            for n in dict.fromkeys(names)
         ]
         own = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own]
-        ordered = sorted([*own, *added], key=lambda p: p.name in ("refit_start", "as_json"))
-        run.__signature__ = inspect.Signature(ordered)  # type: ignore[attr-defined]
+        ordered = sorted([*own, *added], key=lambda p: p.name == "as_json")
+        run.__signature__ = Signature(ordered)  # type: ignore[attr-defined]
         return run
 
     return add_options

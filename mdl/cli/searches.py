@@ -8,7 +8,7 @@ import typer
 
 import mdl
 from mdl.cli import options
-from mdl.cli.progress import Display
+from mdl.cli.progress import display
 from mdl.cli.records import failure_record, model_record
 from mdl.cli.terminal import complain, emit, emit_json
 from mdl.errors import MdlError, NoConsistentProgram, UnsavedModel
@@ -23,25 +23,15 @@ _WEIGHT = re.compile(r"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?
 
 
 @options.takes(*options.SEARCH, *options.TRADE_OFF)
-def learn(
-    data: options.Data,
-    refit_start: options.RefitStart = False,
-    as_json: options.Json = False,
-    **keywords: Any,
-) -> None:
+def learn(data: options.Data, as_json: options.Json = False, **keywords: Any) -> None:
     """Find a rule: the program that best trades errors against length."""
-    _search(mdl.learn, data, as_json, keywords | {"refit_start": refit_start})
+    _search(mdl.learn, data, as_json, keywords)
 
 
 @options.takes(*options.SEARCH, *options.TRADE_OFF)
-def risk(
-    data: options.Data,
-    refit_start: options.RefitStart = False,
-    as_json: options.Json = False,
-    **keywords: Any,
-) -> None:
+def risk(data: options.Data, as_json: options.Json = False, **keywords: Any) -> None:
     """Find a score: a short card of points that gives each row a chance."""
-    _search(mdl.risk, data, as_json, keywords | {"refit_start": refit_start})
+    _search(mdl.risk, data, as_json, keywords)
 
 
 @options.takes(*options.SEARCH)
@@ -64,8 +54,8 @@ def _search(
     if share := _SHARE.fullmatch(keywords.get("test", "")):
         keywords["test"] = float(share[1]) / (100 if share[2] else 1)
     try:
-        with Display(bool(keywords.keys() & {"class_weight", "weight"})) as display:
-            model = find(data, progress=display, **keywords)
+        with display(bool(keywords.keys() & {"class_weight", "weight"})) as show:
+            model = find(data, progress=show, **keywords)
     except UnsavedModel as error:
         _show(error.model, as_json)
         raise

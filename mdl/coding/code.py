@@ -1,6 +1,6 @@
 """The code of programs: each choice in preorder, so that lengths are whole numbers that add up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
@@ -86,14 +86,6 @@ class Code:
             )
         return program
 
-    def decode_all(self, bits: bitarray | str) -> Iterator[Program]:
-        """The programs of codewords that stand one after another."""
-        reader = Reader(_as_bits(bits))
-        while (position := reader.position) < len(reader.bits):
-            yield self._read(reader, self.start, MAX_NESTING)
-            if reader.position == position:
-                raise reader.unused()
-
     def slot_code(self, slot: Columns | Terminal, earlier: Sequence[Argument]) -> ValueCode:
         """The code of a slot that holds no expression, given the arguments before it."""
         if isinstance(slot, Columns):
@@ -117,17 +109,14 @@ class Code:
         for _ in self.options:
             for sort, options in self.options.items():
                 bounds[sort] = min(
-                    option.bits + sum(self._least(slot, bounds) for slot in option.slots)
+                    option.bits + sum(self.least(slot, bounds) for slot in option.slots)
                     for option in options
                 )
         return bounds
 
-    def least(self, slot: Slot) -> int:
-        return self._least(slot, self.shortest)
-
-    def _least(self, slot: Slot, bounds: dict[Sort, int]) -> int:
+    def least(self, slot: Slot, bounds: dict[Sort, int] | None = None) -> int:
         if isinstance(slot, Sort):
-            return bounds[slot]
+            return (bounds or self.shortest)[slot]
         if isinstance(slot, Columns):
             return slot.code.longest
         if slot.anchor is not None:

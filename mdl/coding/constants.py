@@ -77,11 +77,10 @@ def _bit_length(value: Any) -> int:
     return int(value).bit_length() if isinstance(value, Decimal) else -1
 
 
-def _signed_tier(bits: int) -> Uniform:
-    low, high = (1 << bits) >> 1, 1 << bits
-    return Uniform(
-        Runs([Run(0, ANY_DIGIT, low, high), Run(0, ANY_DIGIT, 1 - high, min(1 - low, 0))])
-    )
+def _of_either_sign(low: int, high: int) -> Uniform:
+    """The whole numbers whose size is from `low` to below `high`."""
+    negative = Run(0, ANY_DIGIT, 1 - high, min(1 - low, 0))
+    return Uniform(Runs([Run(0, ANY_DIGIT, low, high), negative]))
 
 
 _POSITIVE = Tiers(
@@ -92,15 +91,14 @@ _POSITIVE = Tiers(
 """Elias's gamma code."""
 
 _SIGNED = Tiers(
-    Choice(range(1, _INTEGER_BITS + 2)), _signed_tier, lambda value: [_bit_length(value)]
+    Choice(range(1, _INTEGER_BITS + 2)),
+    lambda bits: _of_either_sign(1 << bits >> 1, 1 << bits),
+    lambda value: [_bit_length(value)],
 )
 
 
 def _points_tier(tier: int) -> Uniform:
-    low, high = ((1 << tier >> 2) + 1, (1 << tier >> 1) + 1) if tier else (0, 1)
-    return Uniform(
-        Runs([Run(0, ANY_DIGIT, low, high), Run(0, ANY_DIGIT, 1 - high, min(1 - low, 0))])
-    )
+    return _of_either_sign((1 << tier >> 2) + bool(tier), (1 << tier >> 1) + 1)
 
 
 def _locate_points(value: Any) -> list[int]:

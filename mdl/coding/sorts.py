@@ -75,11 +75,8 @@ def fit(grammar: Grammar, schema: Schema) -> tuple[Sort, dict[Sort, list[Option]
     fillable: set[Sort] = set()
 
     def usable(sort: Sort) -> list[_Weighted]:
-        return [
-            each
-            for each in weighted[sort]
-            if all(slot in fillable for slot in each.slots if isinstance(slot, Sort))
-        ]
+        needs = ((w, {s for s in w.slots if isinstance(s, Sort)}) for w in weighted[sort])
+        return [each for each, needed in needs if needed <= fillable]
 
     while added := [sort for sort in weighted if sort not in fillable and usable(sort)]:
         fillable.update(added)

@@ -7,10 +7,7 @@ from typing import TypeVar
 
 from pyarrow import ArrowException
 
-from mdl.data.notices import (
-    by_remark,
-    some,
-)
+from mdl.data.notices import by_remark, some
 from mdl.data.raw import RawColumn, Sheet
 from mdl.data.readings import tidy
 from mdl.data.schema import PartialSchema, Schema

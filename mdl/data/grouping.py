@@ -11,7 +11,7 @@ from mdl.data.columns import each_column, load_columns
 from mdl.data.groups import copy_groups, groups_by, identifier_groups
 from mdl.data.infer import candidates
 from mdl.data.raw import RawColumn, Sheet
-from mdl.data.table import Cells, Groups, Table
+from mdl.data.table import Cells, Groups, Table, blanks
 from mdl.errors import DataError
 
 
@@ -54,6 +54,6 @@ def _named_groups(
             )
     (words,) = each_column({name or "groups": raw}, lambda _: raw.words).values()
     words = words[table.row_numbers - 1]
-    if (is_blank := words.map("".__eq__, True, bool)).any():
+    if (is_blank := blanks(words)).any():
         raise DataError(f"row {table.row_numbers[is_blank.argmax()]} has no group; give each one")
     return groups_by(name, words, is_inferred=False)

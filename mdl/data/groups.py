@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdl.data.table import Cells, Counts, Groups, Table, Words, bit_patterns, recoded, sums
+from mdl.data.table import Cells, Counts, Groups, Table, Words, bit_patterns, blanks, recoded, sums
 
 _SUBJECTS = (
     "id uuid guid mrn ssn patient patno subject subj participant respondent person individual "
@@ -52,13 +52,9 @@ def _codes(cells: Cells) -> Counts:
     return np.unique(cells.codes if isinstance(cells, Words) else cells, return_inverse=True)[1]
 
 
-def _is_blank(cells: Cells) -> Any:
-    return cells.map("".__eq__, True, bool) if isinstance(cells, Words) else np.isnan(cells)
-
-
 def groups_by(name: str | None, cells: Cells, is_inferred: bool) -> Groups:
     """A row with a blank cell is a group of its own."""
-    codes, is_blank = _codes(cells), _is_blank(cells)
+    codes, is_blank = _codes(cells), blanks(cells)
     codes = np.where(is_blank, codes.max() + np.cumsum(is_blank), codes)
     return Groups(np.unique(codes, return_inverse=True)[1], name, is_inferred, cells)
 
@@ -110,7 +106,7 @@ def _candidates(columns: Mapping[str, Cells], ignored: Collection[str]) -> Itera
             continue
         groups = groups_by(name, cells, is_inferred=True)
         rows = len(cells)
-        filled = groups.count - int(_is_blank(cells).sum())
+        filled = groups.count - int(blanks(cells).sum())
         # A subject has few rows, where a kind has many.
         is_fine = filled**2 * (_LONG_SERIES if is_named else 1) >= rows
         repeats = max(_LEAST_REPEATS, 0 if is_named else rows / 3)

@@ -235,11 +235,8 @@ def _as_words(raw: RawColumn, ways: Sequence[tuple[ColumnKind, str]]) -> list[Pa
     parsed = parse(raw, "text" if is_text else "category", "plain")
     # The values are sorted, so these probes do not depend on the order of the rows.
     probes = [text for text in words.values[:: distinct // _PROBES + 1] if not is_missing(text)]
-    likely = [
-        way
-        for way in ways
-        if way in QUANTITY_READERS and 2 * sum(_takes(way, text) for text in probes) > len(probes)
-    ]
+    readable = (way for way in ways if way in QUANTITY_READERS)
+    likely = [way for way in readable if 2 * sum(_takes(way, t) for t in probes) > len(probes)]
     if likely:
         return _despite_strays(raw, _closest(raw, likely), parsed)
     units = {match and match[1] for match in map(_NUMBER_WITH_UNIT.fullmatch, probes)}

@@ -88,12 +88,8 @@ class Source(NamedTuple):
                 raise DataError(
                     f"a column's name is text, not {name!r}; unnamed ones are x0, x1, ..."
                 )
-        check_type(
-            "schema",
-            schema,
-            Schema | PartialSchema | str | Path | None,
-            "a Schema or a file's path",
-        )
+        kinds = Schema | PartialSchema | str | Path | None
+        check_type("schema", schema, kinds, "a Schema or a file's path")
         given = read_schema(schema) if isinstance(schema, str | Path) else schema or PartialSchema()
         if not isinstance(X, str | Path):
             found, target = memory_sheet(X, given), target or given.target

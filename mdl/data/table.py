@@ -68,6 +68,11 @@ Cells: TypeAlias = Floats | Words
 """Numbers and dates are finite floats, with NaN where missing; categories and text are `Words`."""
 
 
+def blanks(cells: Cells) -> NDArray[np.bool_]:
+    """Where a cell is missing, or is the empty text."""
+    return cells.map("".__eq__, True, bool) if isinstance(cells, Words) else np.isnan(cells)
+
+
 def through_float32(numbers: Floats) -> Floats:
     """Each as the shortest decimal of its nearest 32-bit float, so 0.10000000149 is 0.1."""
     with np.errstate(over="ignore"):

@@ -67,10 +67,8 @@ class Guarantees(Figures):
 
     def _least_recall(self, cutoff: Cutoff, recall: float) -> float:
         """On held-out rows, a bound on the recall of a cut-off that these rows may have chosen."""
-        bits, delta = (
-            replace(self, cutoff=cutoff)._holdout_bits,
-            self.delta / len(self.label_counts),
-        )
+        bits = replace(self, cutoff=cutoff)._holdout_bits
+        delta = self.delta / len(self.label_counts)
         most_missed = 0.0
         for each in self._independent:
             size = each.label_counts[cutoff.label]

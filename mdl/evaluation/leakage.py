@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from datetime import date
 
-import numpy as np
-
 from mdl.data.notices import by_remark
-from mdl.data.table import Cells, Table, Words, sums
+from mdl.data.table import Cells, Table, blanks, sums
 from mdl.evaluation.evaluation import Evaluation
 from mdl.language.tokens import spell
 
@@ -32,8 +30,7 @@ def leaks(evaluation: Evaluation, table: Table) -> Iterator[str]:
 
 def _told_by_blanks(cells: Cells, table: Table) -> str | None:
     """If being blank, or being filled, marks out most of a label that is not the majority."""
-    is_blank = cells.map("".__eq__, True, bool) if isinstance(cells, Words) else np.isnan(cells)
-    labels = table.labels
+    is_blank, labels = blanks(cells), table.labels
     sizes = sums(labels.codes, table.counts)
     for state, rows in (("filled", ~is_blank), ("blank", is_blank)):
         counts = sums(2 * labels.codes + rows, table.counts, 2 * len(sizes))[1::2]

@@ -10,7 +10,7 @@ import numpy as np
 from mdl.data.describe import outside
 from mdl.data.notices import rows_named, some
 from mdl.data.schema import Column, Hidden
-from mdl.data.table import Cells, Rows, Words
+from mdl.data.table import Cells, Rows, Words, blanks
 from mdl.evaluation.evaluation import Evaluation
 from mdl.language.walk import parts
 
@@ -44,10 +44,9 @@ def _odd_cells(column: Column, cells: Cells) -> tuple[Any, Any]:
     if not isinstance(cells, Words):
         margin = (column.high / 2 - column.low / 2) * (3 if column.scale == "log" else 1)
         low = column.low - margin if column.low < 0 else max(column.low - margin, 0)
-        return np.isnan(cells) & (not column.missing), (cells < low) | (
-            cells > column.high + margin
-        )
-    known, is_blank = {*column.categories}, cells.map("".__eq__, True, bool)
+        is_far = (cells < low) | (cells > column.high + margin)
+        return blanks(cells) & (not column.missing), is_far
+    known, is_blank = {*column.categories}, blanks(cells)
     # Free text is new in every row, unless all that was seen is known.
     is_listed = bool(known) and not column.is_hidden
     is_new = cells.map(lambda text: text not in known, False, bool) & is_listed
@@ -62,9 +61,8 @@ def _bearing(evaluation: Evaluation, rows: Rows, column: Column, odd: Any) -> An
     picked = Rows({name: rows.cells[name][odd] for name in evaluation.tree.columns}, len(odd))
     own, differs = evaluation.chances(picked), np.zeros(len(odd), dtype=bool)
     for probe in _probes(evaluation, column)[:_MOST_PROBES]:
-        cells = (
-            np.full(len(odd), probe) if isinstance(probe, float) else Words.of([probe] * len(odd))
-        )
+        one = np.array([probe]) if isinstance(probe, float) else Words.of([probe])
+        cells = one[np.zeros(len(odd), dtype=np.intp)]
         changed = Rows({**picked.cells, column.name: cells}, len(odd))
         differs |= (evaluation.chances(changed) != own).any(axis=1)
     return odd[differs]
@@ -72,22 +70,13 @@ def _bearing(evaluation: Evaluation, rows: Rows, column: Column, odd: Any) -> An
 
 def _probes(evaluation: Evaluation, column: Column) -> list[Any]:
     """Usual values that between them take each way through the program's tests on the column."""
-    found = (
-        part.value
-        for part in parts(evaluation.tree, evaluation.grammar)
-        if part.column == column.name
-    )
+    found = (p.value for p in parts(evaluation.tree, evaluation.grammar) if p.column == column.name)
     named = [each for value in found for each in (value if isinstance(value, tuple) else [value])]
     if column.kind in ("category", "text"):
-        texts = (*named, *column.categories)
-        return [
-            *dict.fromkeys(t for t in texts if isinstance(t, str) and not isinstance(t, Hidden))
-        ]
-    cuts = [
-        float(v.toordinal() if isinstance(v, date) else v)
-        for v in named
-        if isinstance(v, date | Decimal)
-    ]
+        texts = dict.fromkeys((*named, *column.categories))
+        return [text for text in texts if isinstance(text, str) and not isinstance(text, Hidden)]
+    numbers = (value for value in named if isinstance(value, date | Decimal))
+    cuts = [float(v.toordinal() if isinstance(v, date) else v) for v in numbers]
     near = (float(value) for cut in cuts for value in (cut, np.nextafter(cut, np.inf)))
     return [float(column.low), float(column.high), *near]
 
@@ -96,7 +85,6 @@ def _shown(cells: Cells, column: Column) -> str:
     if isinstance(cells, Words):
         return some(cells.compact().values)
     ends = dict.fromkeys((cells.min(), cells.max()))
-    is_date = column.kind == "date"
-    return " to ".join(
-        str(date.fromordinal(int(end))) if is_date else f"{end:.12g}" for end in ends
-    )
+    if column.kind == "date":
+        return " to ".join(str(date.fromordinal(int(end))) for end in ends)
+    return " to ".join(f"{end:.12g}" for end in ends)

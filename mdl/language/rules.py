@@ -216,11 +216,8 @@ def _refuse_lookalikes(
             cure = "use COLUMN for both" if first in COLUMN_TERMINALS else "put a word before one"
             problem = f"{first} and {second} look alike and may stand in the same place; {cure}"
             raise conflict(problem, first, second)
-    words = [
-        terminal.pattern.value
-        for terminal in parser.terminals
-        if terminal.name in expected and terminal.name not in TERMINALS
-    ]
+    own = {*expected} - {*TERMINALS}
+    words = [terminal.pattern.value for terminal in parser.terminals if terminal.name in own]
     for word in words:
         if words.count(word) > 1:
             problem = f'two terminals are both "{word}" and may stand in the same place'

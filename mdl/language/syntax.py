@@ -25,12 +25,8 @@ class Syntax:
         self._parser = parser
         self._aliased = aliased
         every = [*aliased.values(), *plain]
-        self.keywords = {
-            symbol.text
-            for found in every
-            for symbol in found.symbols
-            if isinstance(symbol, Keyword)
-        }
+        symbols = (symbol for found in every for symbol in found.symbols)
+        self.keywords = {symbol.text for symbol in symbols if isinstance(symbol, Keyword)}
         rules = dict.fromkeys(str(rule.origin.name) for rule in parser.rules)
         self._routes = {rule: _routes_from(rule, plain) for rule in rules}
         self.alternatives = {rule: self._derivable(rule) for rule in rules}

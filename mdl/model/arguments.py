@@ -19,7 +19,9 @@ def settings_of(options: Options, table: Table, given: Given) -> Settings:
     family, start, refit = family_of(given.grammar), given.tree, options.refit
     if refit not in (None, False, True, "start"):
         raise MdlError(f"refit must be True, False or 'start', not {refit!r}")
-    earlier = family.start_positive(start, bool(refit)) if start else None
+    # A heading that is to stay as it is settles the positive label.
+    heading = start.heading if start and start.has_heading else None
+    earlier = heading.positive if heading and (refit or heading.odds) else None
     earlier = given.model.positive if given.model else earlier
     objective = family.objective if options.rate is None else "linear"
     as_given = {option.name: getattr(options, option.name) for option in fields(SearchOptions)}

@@ -1,6 +1,7 @@
 """From a search's outcome to a model, believing no figure that can be counted again."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from math import inf, isclose
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from mdl.attributes import own_cache
 from mdl.coding.code import Code
+from mdl.data.hashes import fingerprint
 from mdl.data.table import Table
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.frontier import FrontierPoint, Pick
@@ -22,29 +24,24 @@ from mdl.search.settings import Settings
 from mdl.search.weights import Rounded, row_weights
 
 
+@dataclass(eq=False)
 class Auditor:
     """Remembers each program that it has counted, so that saving on the way stays cheap."""
 
-    def __init__(
-        self,
-        table: Table,
-        code: Code,
-        settings: Settings,
-        fingerprint: str,
-        class_weights: Mapping[str, int] | None,
-        searched: Rounded,
-    ) -> None:
-        """`table` and `class_weights` have the true weights."""
-        self._table = table
-        self._code = code
-        self._settings = settings
-        self._fingerprint = fingerprint
-        self._class_weights = class_weights
-        self._searched = searched
-        self._total = row_weights(table, class_weights).sum()
+    _table: Table
+    _class_weights: Mapping[str, int] | None
+    """These two have the true weights."""
+    _searched: Rounded
+    _code: Code
+    _settings: Settings
+
+    def __post_init__(self) -> None:
+        table, weights, code = self._table, self._class_weights, self._code
+        self._fingerprint = fingerprint(table)
+        self._total = row_weights(table, weights).sum()
         self._family = family_of(code.grammar)
         self._evaluate = own_cache(self._evaluate_printed_text, 64)
-        self._recount = self._family.recount(table, code, class_weights, self._evaluate)
+        self._recount = self._family.recount(table, code, weights, self._evaluate)
         self._loss_and_errors = lru_cache(4096)(self._recount.loss_and_errors)
         self._text = lru_cache(4096)(code.grammar.format)
 

@@ -75,9 +75,8 @@ def _summed(evaluations: Sequence[Evaluation], table: Table) -> Folds:
     sizes, labels = [evaluation.rows for evaluation in evaluations], table.schema.labels
     answers = [answer(r.tree, table.rows, r.grammar)[1].indices_in(labels) for r in evaluations]
     aucs = [evaluation.auc for evaluation in evaluations if evaluation.auc is not None]
-    uses = Counter(
-        name for evaluation in evaluations for name in sorted({*evaluation.tree.columns})
-    )
+    uses = Counter(name for each in evaluations for name in sorted({*each.tree.columns}))
+    pairs = combinations(answers, 2)
     return Folds(
         folds=len(evaluations),
         error=sum(evaluation.errors for evaluation in evaluations) / sum(sizes),
@@ -86,8 +85,6 @@ def _summed(evaluations: Sequence[Evaluation], table: Table) -> Folds:
         auc=fmean(aucs) if aucs else None,
         log_loss=fmean([evaluation.log_loss for evaluation in evaluations], sizes),
         columns=dict(uses.most_common()),
-        agreement=fmean(
-            total(a == b, table.counts) / table.size for a, b in combinations(answers, 2)
-        ),
+        agreement=fmean(total(a == b, table.counts) / table.size for a, b in pairs),
         programs=[evaluation.program for evaluation in evaluations],
     )

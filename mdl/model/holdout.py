@@ -124,12 +124,11 @@ def evaluate_held_out(model: Model, pick: Pick, table: Table, is_new: bool = Tru
 
 def with_test(model: Model, table: Table, is_new: bool) -> Model:
     weights = row_weights(table, model.training.weights)
+    total = fsum(weights.tolist())
 
     def tested(point: FrontierPoint) -> FrontierPoint:
         tree, labels = model.grammar.parse(point.program), model.schema.labels
-        wrong = fsum(weights[mistakes(tree, table, model.grammar)].tolist()) / fsum(
-            weights.tolist()
-        )
+        wrong = fsum(weights[mistakes(tree, table, model.grammar)].tolist()) / total
         fit = model.training.own_fit(tree, table, model.grammar, labels, weights)
         return point._replace(test_error=float(wrong), test_log_loss=fit.log_loss if fit else None)
 

@@ -90,9 +90,8 @@ def score(
     if output is not None:
         _as_model(evaluation, table).save(output)
     is_learned = model is not None and model.objective != GIVEN
-    evaluation = (evaluation.trained_on(model.training) if model else evaluation).with_cutoff(
-        cutoff
-    )
+    evaluation = evaluation.trained_on(model.training) if model else evaluation
+    evaluation = evaluation.with_cutoff(cutoff)
     if not holdout:
         return evaluation
     if model and is_learned and model.test and evaluation.rows == model.rows + model.test.rows:
@@ -129,14 +128,13 @@ def _as_model(evaluation: Evaluation, table: Table) -> Model:
     """A model with no search behind it, and so with no claim but its certificate."""
     share, fit = evaluation.weighted_error, evaluation.sample.counted.fit
     loss = fit.log_loss if fit else None
+    point = FrontierPoint(evaluation.bits, evaluation.errors, evaluation.program, share, loss)
     return Model(
         grammar=evaluation.grammar,
         schema=evaluation.schema,
         objective=GIVEN,
         picks={GIVEN: Pick(evaluation, share, optimal=False, lower_bound=0.0)},
-        frontier=(
-            FrontierPoint(evaluation.bits, evaluation.errors, evaluation.program, share, loss),
-        ),
+        frontier=(point,),
         proved_bits=0,
         stopped=None,
         fingerprint=fingerprint(table),

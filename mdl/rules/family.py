@@ -18,7 +18,6 @@ from mdl.search.settings import Settings
 
 if TYPE_CHECKING:
     from mdl.search.budget import Budget
-    from mdl.search.cluster import Link
 
 
 class Errors:
@@ -46,9 +45,6 @@ class Rules:
     evaluation: type[Evaluation] = RuleEvaluation
     recount, loss = RuleRecount, Errors
 
-    def start_positive(self, start: Program, is_refitted: bool) -> None:
-        return None
-
     def configured(
         self, settings: Settings, table: Table, grammar: Grammar, scale: Any
     ) -> Settings:
@@ -62,15 +58,13 @@ class Rules:
     def as_start(self, start: Program, *_: Any, **__: Any) -> Program:
         return start
 
-    def search(
-        self, table: Table, code: Code, settings: Settings, budget: "Budget", link: "Link | None"
-    ) -> Search:
+    def search(self, table: Table, code: Code, settings: Settings, budget: "Budget") -> Search:
         from mdl.rules.search import RuleSearch, workers_for  # These import numba.
         from mdl.rules.task import RuleTask
         from mdl.search.layout import Layout
 
         task = RuleTask(Layout.of(table, settings.class_weight), code, settings)
-        return RuleSearch(task, budget, workers_for(settings, budget, link))
+        return RuleSearch(task, budget, workers_for(settings, budget))
 
     def unsearched(
         self, objective: str, picks: Mapping[str, Pick], objectives: Objectives

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from math import inf
-from typing import TYPE_CHECKING
 
 from mdl.errors import MdlError
 from mdl.kernels.jit import NEVER
@@ -22,9 +21,6 @@ from mdl.search.budget import DEFAULT_WORK, MILLISECOND, Budget, Resumable
 from mdl.search.objectives import OBJECTIVES
 from mdl.search.outcome import Claim, Outcome, Point, Stopped
 from mdl.search.settings import Settings
-
-if TYPE_CHECKING:
-    from mdl.search.cluster import Link
 
 _SAMPLE_ROWS = 20_000
 _TALL_WORDS, _MOST_GROWN_WORDS = 1024, 4096
@@ -205,9 +201,9 @@ def _refusal(task: RuleTask, start: Program) -> MdlError:
     return MdlError(f"the program to start from {fault}")
 
 
-def workers_for(settings: Settings, budget: Budget, link: "Link | None") -> Workers:
-    if link is None:
+def workers_for(settings: Settings, budget: Budget) -> Workers:
+    if budget.link is None:
         return Workers(settings, budget)
     from mdl.rules.cluster.workers import ClusterWorkers  # Dask is slow to import.
 
-    return ClusterWorkers(settings, budget, link)
+    return ClusterWorkers(settings, budget, budget.link)

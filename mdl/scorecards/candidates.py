@@ -35,10 +35,8 @@ class Candidates:
     def add_columns(self, chances: Floats) -> None:
         """Adds the columns that correlate most with the residuals of these chances."""
         task, budget = self._task, self._budget
-        is_done = (
-            len(self.columns) == len(task.code.schema.columns)
-            or len(self._screened) == _MOST_SCREENINGS
-        )
+        is_done = len(self.columns) == len(task.code.schema.columns)
+        is_done |= len(self._screened) == _MOST_SCREENINGS
         if is_done or any(chances is earlier for earlier in self._screened):
             return
         self._screened.append(chances)
@@ -66,12 +64,10 @@ def _telling_columns(task: ScorecardTask, chances: Floats, budget: Budget) -> li
     names = sorted(column.name for column in task.code.schema.columns)
     if len(names) <= MOST_COLUMNS:
         return names
-    gradients = (shares - chances) * weights[:, None]
+    gradients = ((shares - chances) * weights[:, None])[:, shares.shape[1] == 2 :]
     gains = {}
     for name in names:
-        gains[name] = round(
-            _best_test(cells[name], gradients[:, shares.shape[1] == 2 :], weights), 6
-        )
+        gains[name] = round(_best_test(cells[name], gradients, weights), 6)
         # Every column is looked at whatever the effort, so only the clock counts.
         budget.spend(0)
         if budget.stopped in ("time", "interrupt"):
@@ -81,9 +77,7 @@ def _telling_columns(task: ScorecardTask, chances: Floats, budget: Budget) -> li
 
 def _best_test(cells: Cells, gradients: Floats, weights: Floats) -> float:
     if isinstance(cells, Words):
-        inside = np.column_stack(
-            [np.bincount(cells.codes + 1, gradient) for gradient in gradients.T]
-        )
+        inside = np.column_stack([np.bincount(cells.codes + 1, each) for each in gradients.T])
         sizes = np.bincount(cells.codes + 1, weights)
     else:
         order = cells.argsort(kind="stable")

@@ -124,11 +124,8 @@ class Binner:
         return bins, self._matches(name, values, np.eye(len(values) + 2)[:-2])
 
     def _numbers(self, name: str, cells: Floats) -> tuple[NDArray[Any], list[Group]]:
-        column, ladder, weights = (
-            self._task.code.schema.column(name),
-            self.ladder(name),
-            self._task.weights,
-        )
+        column, ladder = self._task.code.schema.column(name), self.ladder(name)
+        weights = self._task.weights
         cuts = _spread_cuts(ladder)
         threshold, size = ladder.thresholds(cuts, column.kind == "date"), len(cuts) + 2
         bins = np.full(len(cells), size - 1)
@@ -145,10 +142,8 @@ class Binner:
         if upper and lower and not sizes[-1]:
             # Points read best on the rarer side of a cut.
             is_common = (above * sizes).sum(axis=1) > sizes.sum() / 2
-            upper, lower = (
-                [upper[0]._replace(barred=is_common)],
-                [lower[0]._replace(barred=~is_common)],
-            )
+            upper = [upper[0]._replace(barred=is_common)]
+            lower = [lower[0]._replace(barred=~is_common)]
         groups = upper + lower
         if column.kind != "number" or not len(cuts):
             return bins, groups
@@ -176,19 +171,14 @@ class Binner:
             [*self.forms.trends.doublings(name)],
         ):
             if forms := [form for form in forms if self.forms.bits(form) < inf]:
-                numbers: Any = (
-                    [arg if arg is None else float(arg) for arg in form.args[1:]] for form in forms
-                )
-                counts: Any = np.array(
-                    [count(f, means, *args) for f, args in zip(forms, numbers, strict=True)],
-                    dtype=float,
-                )
+                numbers: Any = ([a if a is None else float(a) for a in f.args[1:]] for f in forms)
+                pairs = zip(forms, numbers, strict=True)
+                counts: Any = np.array([count(f, means, *args) for f, args in pairs], dtype=float)
                 # Missing cells get a typical cell's points or a term of their own.
                 counts -= np.nansum(counts * sizes, axis=1, keepdims=True) / sizes[:-1].sum()
                 counts = np.nan_to_num(counts)
-                scales = np.sqrt(
-                    (np.square(counts) * sizes).sum(axis=1, keepdims=True) / sizes.sum()
-                )
+                squares = (np.square(counts) * sizes).sum(axis=1, keepdims=True)
+                scales = np.sqrt(squares / sizes.sum())
                 bits = np.array([*map(self.forms.bits, forms)])
                 yield Group(
                     counts / np.where(scales > 1e-100, scales, np.inf),

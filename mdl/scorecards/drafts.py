@@ -65,11 +65,7 @@ class Drafts:
     """Fits drafts whose cards stand in the branches of one tree, or that are one card."""
 
     def __init__(
-        self,
-        forms: Forms,
-        budget: Budget,
-        tree: Program | None = None,
-        rows: Targets | None = None,
+        self, forms: Forms, budget: Budget, tree: Program | None = None, rows: Targets | None = None
     ) -> None:
         """`rows` stand in for the task's own labels and weights."""
         self.forms = forms

@@ -14,7 +14,7 @@ from mdl.language.grammar import Grammar
 from mdl.language.program import Program
 from mdl.scorecards.conversion import as_scorecard
 from mdl.scorecards.evaluation import ScorecardEvaluation
-from mdl.scorecards.settings import start_positive, with_card_options
+from mdl.scorecards.settings import with_card_options
 from mdl.search.objectives import MILLIBITS
 from mdl.search.outcome import Search
 from mdl.search.settings import Settings
@@ -22,7 +22,6 @@ from mdl.search.weights import row_weights
 
 if TYPE_CHECKING:
     from mdl.search.budget import Budget
-    from mdl.search.cluster import Link
 
 
 class LogLoss:
@@ -83,20 +82,17 @@ class Scorecards:
     log_loss_objectives: tuple[str, ...] = ("two-part", "predictive")
     evaluation: type[Evaluation] = ScorecardEvaluation
     recount, loss = ScorecardRecount, LogLoss
-    start_positive = staticmethod(start_positive)
     configured = staticmethod(with_card_options)
     as_start = staticmethod(as_scorecard)
 
-    def search(
-        self, table: Table, code: Code, settings: Settings, budget: "Budget", link: "Link | None"
-    ) -> Search:
+    def search(self, table: Table, code: Code, settings: Settings, budget: "Budget") -> Search:
         from mdl.rules.search import workers_for  # These import numba.
         from mdl.scorecards.search import ScorecardSearch
         from mdl.scorecards.task import ScorecardTask
         from mdl.search.layout import Layout
 
         task = ScorecardTask(Layout.of(table, settings.class_weight), code, settings)
-        return ScorecardSearch(table, task, budget, partial(workers_for, settings, budget, link))
+        return ScorecardSearch(table, task, budget, partial(workers_for, settings, budget))
 
     def unsearched(self, *_: Any, **__: Any) -> tuple[str, ...]:
         return ()

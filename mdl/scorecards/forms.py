@@ -76,15 +76,9 @@ class Forms:
         """The term for missing cells that must come with a trend which counts them as 0."""
         if not form.is_trend or self.trends.is_anchored:
             return None
-        column = form.args[0]
-        tests = (
-            Program("missing", (subject,)) for subject in (Program("column", (column,)), column)
-        )
-        forms = (
-            map(on_condition, tests)
-            if self.task.code.schema.column(form.columns[0]).missing
-            else ()
-        )
+        # The test has no codeword if the column is never missing.
+        subjects = Program("column", form.args[:1]), form.args[0]
+        forms = (on_condition(Program("missing", (subject,))) for subject in subjects)
         return next((form for form in forms if self.bits(form) < inf), None)
 
     def _sign(self, form: Form) -> int | None:

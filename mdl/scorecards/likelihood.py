@@ -103,11 +103,8 @@ def _derive(
         owner, a, b, c, d = -1, spread[0], spread[1], spread[2], spread[3]
         for term in range(size):
             for place in range(_BLOCK if owners[term] != owner else 0):
-                values, line, weight = (
-                    features[first + place],
-                    spread[place],
-                    rows.weights[first + place],
-                )
+                values, line = features[first + place], spread[place]
+                weight = rows.weights[first + place]
                 for other in range(size):
                     line[other] = weight * (
                         values[other] * (owners[other] == owners[term]) - shared[place, other]
@@ -117,13 +114,8 @@ def _derive(
                 gradient[term] += rows.weights[row] * (
                     features[row, term] * rows.shares[row, owner] - shared[row - first, term]
                 )
-            p, q, r, s, line = (
-                shared[0, term],
-                shared[1, term],
-                shared[2, term],
-                shared[3, term],
-                hessian[term],
-            )
+            p, q, r = shared[0, term], shared[1, term], shared[2, term]
+            s, line = shared[3, term], hessian[term]
             for other in range(term + 1 if p or q or r or s else 0):
                 line[other] += (p * a[other] + q * b[other]) + (r * c[other] + s * d[other])
     return loss

@@ -71,16 +71,8 @@ class Ranker:
         draft, labelled = self._draft, self._drafts.rows
         rows = np.flatnonzero(self._drafts.inside(branch))
         values = np.empty((len(rows), 2 + len(draft.terms)))
-        _fill_residuals(
-            labelled.shares,
-            labelled.weights,
-            draft.fit.chances,
-            draft.features,
-            draft.owners,
-            label,
-            rows,
-            values,
-        )
+        fitted = draft.fit.chances, draft.features, draft.owners
+        _fill_residuals(labelled.shares, labelled.weights, *fitted, label, rows, values)
         self._drafts.budget.spend(estimates.FIT_PASS(len(rows), 2 * values.shape[1]))
         return Residuals(branch, label, rows, values)
 
@@ -219,10 +211,8 @@ def _fill_residuals(
     for place in range(len(rows)):
         row, line = rows[place], values[place]
         own = weights[row] * chances[row, label]
-        line[0], line[1] = (
-            weights[row] * shares[row, label] - own,
-            own * (1 - chances[row, label]),
-        )
+        line[0] = weights[row] * shares[row, label] - own
+        line[1] = own * (1 - chances[row, label])
         for term in range(len(owners)):
             line[2 + term] = (
                 own * features[row, term] * ((owners[term] == label) - chances[row, owners[term]])

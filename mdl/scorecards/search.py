@@ -50,9 +50,8 @@ class ScorecardSearch:
         task = self._task
         assert task.settings.start
         task.code.encode(task.settings.start)
-        if not (
-            point := task.offer(refitted(task.settings.start, self._binner.forms, self._budget))
-        ):
+        card = refitted(task.settings.start, self._binner.forms, self._budget)
+        if not (point := task.offer(card)):
             raise MdlError("the refitted card does not keep to the caps or the directions")
         self._predictive.impose(point)
         return "effort"

@@ -9,17 +9,11 @@ from mdl.data.notices import notify
 from mdl.data.table import Table, sums
 from mdl.errors import MdlError
 from mdl.language.grammar import Grammar
-from mdl.language.program import SCALED_ODDS, Program
+from mdl.language.program import SCALED_ODDS
 from mdl.language.tokens import spell
 from mdl.search.settings import Scale, Settings
 
 _MOST_SCALE = 10**6
-
-
-def start_positive(start: Program, is_refitted: bool) -> str | None:
-    """That of a card whose heading is to stay as it is."""
-    heading = start.heading if start.has_heading else None
-    return heading.positive if heading and (is_refitted or heading.odds) else None
 
 
 def with_card_options(settings: Settings, table: Table, grammar: Grammar, scale: Any) -> Settings:

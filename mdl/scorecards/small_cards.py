@@ -54,11 +54,8 @@ def _best_points(drafts: Drafts, terms: Sequence[Term]) -> Iterator[tuple[Intege
     bits = _bits(grid, drafts.forms.costs)
     features = [drafts.forms.feature(term.form) for term in terms]
     counts = np.array([(values * scale + mean).round() for values, mean, scale in features])
-    _, firsts, group = np.unique(
-        counts[0] + 1j * counts[-1] if terms[1:] else counts[0],
-        return_index=True,
-        return_inverse=True,
-    )
+    keys = counts[0] + 1j * counts[-1] if terms[1:] else counts[0]
+    _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
     drafts.budget.spend(
         estimates.TRY_FORM(len(group) + len(grid) * min(len(firsts), _MOST_COUNTS), 80)
     )
@@ -67,15 +64,12 @@ def _best_points(drafts: Drafts, terms: Sequence[Term]) -> Iterator[tuple[Intege
     odds = (grid[:, 1:2] + (grid[:, 2:, None] * counts[:, firsts]).sum(axis=1)) / grid[:, :1]
     losses, is_own = np.zeros(len(grid)), task.labels == terms[0].label
     for way, chosen in ((-1, is_own), (1, ~is_own)):
-        losses += (np.logaddexp2(0, way * odds) * np.bincount(group, task.weights * chosen)).sum(
-            axis=1
-        )
+        sizes = np.bincount(group, task.weights * chosen)
+        losses += (np.logaddexp2(0, way * odds) * sizes).sum(axis=1)
     signs = [drafts.forms.sign(term.form) or 0 for term in terms]
     losses[(grid[:, 2:] * signs < 0).any(axis=1)] = np.inf
     order = np.lexsort((losses := losses.round(6), bits))
     for at in order[losses[order] < np.minimum.accumulate([np.inf, *losses[order][:-1]])].tolist():
         doubling, *points = grid[at].tolist()
-        yield (
-            IntegerCard(doubling, dict(zip([terms[0].start, *terms], points, strict=True)), 0),
-            float(losses[at]),
-        )
+        given = dict(zip([terms[0].start, *terms], points, strict=True))
+        yield IntegerCard(doubling, given, 0), float(losses[at])

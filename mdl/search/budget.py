@@ -41,15 +41,14 @@ class Budget:
         self.stopped: Stopped | None = None
         self.halt = np.zeros(1, dtype=np.int64)
         """Kernels return soon after this is set."""
+        self.link: Any = None
+        """To the cluster, if there is one."""
         self.spent = 0
         self.clock = Clock()
         self._report: Callable[[], None] | None = None
         self._work = work * settings.effort if self.repeatable else inf
-        self.planned_work = int(
-            work * settings.effort
-            if self.repeatable
-            else min(work, (settings.time_limit or 0) * 1000 * MILLISECOND)
-        )
+        by_time = min(work, (settings.time_limit or 0) * 1000 * MILLISECOND)
+        self.planned_work = int(self._work if self.repeatable else by_time)
         """For sharing out among the parts of a search. Under a time limit, more may follow."""
         self._effort = settings.effort
         self._share_done = 0.0

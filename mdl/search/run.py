@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from mdl.data.table import Table
 from mdl.errors import MdlError
@@ -10,15 +9,9 @@ from mdl.kernels.first_run import first_run
 from mdl.search.budget import DEFAULT_WORK, Budget
 from mdl.search.settings import Settings
 
-if TYPE_CHECKING:
-    from mdl.search.cluster import Link
-
 
 @contextmanager
-def started(
-    table: Table, settings: Settings, deadline: float | None
-) -> Iterator[tuple[Budget, "Link | None"]]:
-    """A running budget, and the link to the cluster if there is one."""
+def started(table: Table, settings: Settings, deadline: float | None) -> Iterator[Budget]:
     # Counted work grows a little with the table, as the least useful search does.
     rows = table.rows.count if table.copies is None else int(table.copies.sum())
     cells = rows * len(table.schema.columns)
@@ -26,11 +19,11 @@ def started(
     with budget.running(), first_run():
         budget.start(deadline)
         if settings.cluster is None:
-            yield budget, None
+            yield budget
             return
         try:
             from mdl.search.cluster import connect
         except ImportError as error:
             raise MdlError(f"a cluster needs Dask: install the extra 'cluster' ({error})") from None
-        with connect(settings.cluster, budget) as link:
-            yield budget, link
+        with connect(settings.cluster, budget) as budget.link:
+            yield budget

@@ -95,10 +95,8 @@ def polynomial(
     def oracle(degree: int) -> Fit[Polynomial]:
         candidates: list[Callable[[Floats], Floats]]
         if degree == 0:
-            candidates, least = (
-                [_Factored(-1), _Factored(1)],
-                int(np.bincount(sample.codes, None, 2).min()),
-            )
+            candidates = [_Factored(-1), _Factored(1)]
+            least = int(np.bincount(sample.codes, None, 2).min())
         elif dimensions == 1:
             best, least = _best_on_line(sample, degree)
             candidates = [best]

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Generic, Literal
 
+from mdl.attributes import Delegate
 from mdl.evaluation.text.wording import confidence
 from mdl.srm.classes import Member
 
@@ -53,13 +54,7 @@ class Selection(Generic[Member]):
     notices: tuple[str, ...] = ()
     """What else the user should know, a sentence each."""
 
-    @property
-    def model(self) -> Member:
-        return self.chosen.model
-
-    @property
-    def bound(self) -> float:
-        return self.chosen.bound
+    model, bound = Delegate[Member]("chosen"), Delegate[float]("chosen")
 
     @property
     def exact(self) -> bool:

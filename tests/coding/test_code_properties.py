@@ -16,6 +16,7 @@ from mdl.bounds import kraft_sum
 from mdl.coding.census import Census, count_programs, enumerate_programs
 from mdl.coding.code import Code
 from mdl.coding.kraft import is_prefix_free
+from mdl.coding.prefix import Reader
 from mdl.data.schema import Schema
 from mdl.data.table import Table
 from mdl.errors import InvalidCodeword
@@ -30,6 +31,15 @@ each_grammar = pytest.mark.parametrize(
 
 
 @each_grammar
+def decode_all(code, bits):
+    """The programs of codewords that stand one after another."""
+    reader = Reader(bits)
+    while (position := reader.position) < len(bits):
+        yield code._read(reader, code.start, 200)
+        if reader.position == position:
+            raise reader.unused()
+
+
 @settings(max_examples=8)
 @given(data=st.data())
 def test_the_kraft_sum_is_at_most_one(
@@ -86,7 +96,7 @@ def test_text_and_bits_round_trip(source: st.SearchStrategy[Grammar], data: st.D
             with pytest.raises(InvalidCodeword, match="cut off"):
                 code.decode(codeword[:-1])
     if joined := sum(map(code.encode, several), bitarray()):
-        assert list(code.decode_all(joined)) == several
+        assert list(decode_all(code, joined)) == several
 
 
 @settings(max_examples=50)
@@ -97,7 +107,7 @@ def test_any_bits_decode_to_programs_with_those_bits_or_are_refused(code: Code, 
         bits = bitarray([random.random() < ones for _ in range(300)])
         again = bitarray()
         with suppress(InvalidCodeword):
-            for program in code.decode_all(bits):
+            for program in decode_all(code, bits):
                 again += code.encode(code.grammar.parse(code.grammar.format(program)))
             assert len(again) == len(bits)
         assert bits[: len(again)] == again

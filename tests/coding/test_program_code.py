@@ -67,7 +67,7 @@ def test_a_sole_program_has_the_empty_codeword() -> None:
     code = Code(GRAMMAR, Schema((), "ripe", ("yes",)))
     assert [*enumerate_programs(code, 9)] == [code.decode("")] == [GRAMMAR.parse('"yes"')]
     with pytest.raises(InvalidCodeword):
-        list(code.decode_all("0"))
+        code.decode("0")
 
 
 def test_a_grammar_with_no_program_for_the_schema_is_refused() -> None:

@@ -75,7 +75,10 @@ def test_a_promised_name_takes_what_it_took(name, bracket, rest):
 @pytest.mark.parametrize("module", PUBLIC, ids=lambda module: module.__name__)
 def test_the_public_names_are_the_promised_ones(module):
     owners = (name.rpartition(".") for name, *_ in PROMISES)
-    assert set(module.__all__) == {name for owner, _, name in owners if owner == module.__name__}
+    own = (name for name, value in vars(module).items() if callable(value))
+    assert {*getattr(module, "__all__", own)} == {
+        name for owner, _, name in owners if owner == module.__name__
+    }
 
 
 def test_an_unknown_name_is_an_attribute_error():

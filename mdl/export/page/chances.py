@@ -15,17 +15,14 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 60, 340, 12, 248
 
 def roc_curve(evaluation: Evaluation, source: str) -> Iterator[Markup]:
     """The evaluation has rows of both labels."""
-    label, positives = (
-        spell(str(evaluation.positive)),
-        evaluation.label_counts[str(evaluation.positive)],
-    )
+    label = spell(str(evaluation.positive))
+    positives = evaluation.label_counts[str(evaluation.positive)]
     x = Axis.up_to("other rows flagged", 100, _LEFT, _RIGHT, "%")
     y = Axis.up_to("recall", 100, _BOTTOM, _TOP, "%")
 
     def spot(caught: int, false_alarms: int) -> tuple[float, float]:
-        return x.at(100 * false_alarms / (evaluation.rows - positives)), y.at(
-            100 * caught / positives
-        )
+        negatives = evaluation.rows - positives
+        return x.at(100 * false_alarms / negatives), y.at(100 * caught / positives)
 
     spots, caught, flagged = [spot(0, 0)], 0, 0
     for level in reversed(evaluation.fit.levels):

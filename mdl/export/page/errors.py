@@ -36,11 +36,8 @@ def certificate(evaluation: Evaluation) -> Iterator[Markup]:
         )
         for label, bound in evaluation.class_certificates.items()
     )
-    yield grid(
-        "table",
-        ["true label", "rows", "wrong", "on new rows", *["if held out"] * bool(held_out)],
-        rows,
-    )
+    titles = ["true label", "rows", "wrong", "on new rows", *["if held out"] * bool(held_out)]
+    yield grid("table", titles, rows)
     schema = (
         "The schema was declared, so the bounds trust that it was fixed without seeing the rows."
         if evaluation.declared

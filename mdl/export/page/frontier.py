@@ -29,11 +29,8 @@ def frontier(model: Model) -> Iterator[Markup]:
         )
         for name, pick in sorted(model.searched_picks.items(), key=lambda named: named[1].bits)
     )
-    caps = {
-        "bits": model.options.max_bits,
-        "depth": model.options.max_depth,
-        "tests": model.max_tests,
-    }
+    asked = model.options
+    caps = {"bits": asked.max_bits, "depth": asked.max_depth, "tests": asked.max_tests}
     capped = " and ".join(f"{name} up to {cap}" for name, cap in caps.items() if cap is not None)
     note = element(
         "p.note",
@@ -42,9 +39,7 @@ def frontier(model: Model) -> Iterator[Markup]:
         f"The curve is proved exact up to {counted(model.proved_bits, 'bit')} (shaded). ",
         f"Proofs cover only programs with {capped}. " if capped else "",
         "They cover only programs that visibly keep the directions. " if model.directions else "",
-        "At rate 0 the proof for linear covers its errors only. "
-        if model.options.rate == 0
-        else "",
+        "At rate 0 the proof for linear covers its errors only. " if asked.rate == 0 else "",
         f"The dashed line is for the held-out rows. {SPENT} " if model.test else "",
         f"The program above is the pick of {model.objective}. ",
         linear_terms(model),

@@ -60,10 +60,8 @@ def report(
         f"the {counted(evaluation.rows, 'held-out row' if holdout else 'row')} of {name}"
     )
     if model.test and not holdout:
-        judged, source = (
-            model.test.with_cutoff(cutoff),
-            f"the {counted(model.test.rows, 'held-out row')}",
-        )
+        judged = model.test.with_cutoff(cutoff)
+        source = f"the {counted(model.test.rows, 'held-out row')}"
     target = spell(ColumnRef(model.schema.target))
     style = Markup(files(__package__).joinpath("page.css").read_text(encoding="utf-8"))
     main = element(

@@ -32,6 +32,7 @@ from mdl.options import STORED, SearchOptions
 FORMAT = "mdl-model"
 VERSION = 3
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xls", ".xlsx")
+_PICK_FIELDS = ("program", "code", "value", "optimal", "lower_bound")
 _PLAIN_FIELDS = ("objective", "proved_bits", "stopped", "class_weights", "fingerprint")
 
 
@@ -72,9 +73,8 @@ def to_json(result: Result) -> str:
 def _redacted(result: Result) -> Schema:
     picks = {pick.program: pick.tree for pick in result.picks.values()}
     others = (point.program for point in result.frontier if point.program not in picks)
-    return redacted(
-        result.schema, result.grammar, [*picks.values(), *map(result.grammar.parse, others)]
-    )
+    programs = [*picks.values(), *map(result.grammar.parse, others)]
+    return redacted(result.schema, result.grammar, programs)
 
 
 def _fits_json(value: object) -> bool:
@@ -83,10 +83,7 @@ def _fits_json(value: object) -> bool:
 
 def _pick_entry(pick: Pick) -> dict[str, Any]:
     return {
-        **{
-            key: getattr(pick, key)
-            for key in ("program", "code", "value", "optimal", "lower_bound")
-        },
+        **{key: getattr(pick, key) for key in _PICK_FIELDS},
         **_sample_entry(pick.training.sample),
         **({"test": _sample_entry(pick.test.sample)} if pick.test else {}),
         **({"test_is_new": False} if pick.test and not pick.test.holdout else {}),

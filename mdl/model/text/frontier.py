@@ -23,10 +23,7 @@ def frontier_table(result: Result) -> list[list[str]]:
     if result.objective == GIVEN:
         return []
     places = {name: result.point_of(pick) for name, pick in result.searched_picks.items()}
-    own, total = (
-        result.point_of(result.pick),
-        {*result.frontier, *places.values()},
-    )
+    own, total = (result.point_of(result.pick), {*result.frontier, *places.values()})
     shown = thinned(result)
     thinning = f"  ({len(shown)} of {len(total)} programs)"
     names = [name for name in (*OBJECTIVES, "predictive") if name in places]

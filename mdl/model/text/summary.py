@@ -43,12 +43,10 @@ def as_html(result: Result) -> str:
 
 
 def _statements(result: Result) -> list[str]:
-    proofs = (
-        []
-        if result.objective == GIVEN
-        else [_proof(result), *_frontier_proof(result), *linear_terms(result)]
-    )
-    return [*figure_lines(result.training), *guard_lines(result), *asked_lines(result), *proofs]
+    lines = [*figure_lines(result.training), *guard_lines(result), *asked_lines(result)]
+    if result.objective == GIVEN:
+        return lines
+    return [*lines, _proof(result), *_frontier_proof(result), *linear_terms(result)]
 
 
 def _evidence(result: Result) -> list[list[str]]:

@@ -100,12 +100,8 @@ def take_cuts(
 @step
 def take_candidates(plan: Plan, space: Workspace, node: Record, fork: Fork, column: int) -> int:
     """Fill the batch from the matrix's columns, and return the next that is worth a look."""
-    width, weight, unavoidable, lanes = (
-        space.tallies.shape[1],
-        node.weight,
-        node.unavoidable,
-        node.batched,
-    )
+    width, weight = space.tallies.shape[1], node.weight
+    unavoidable, lanes = node.unavoidable, node.batched
     first, columns = column, 1 + node.stop - node.first
     while lanes < LANES and column < columns:
         bits, passing = peek(space.tallies, BITS * width + column), peek(space.tallies, column)

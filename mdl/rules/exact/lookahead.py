@@ -8,15 +8,7 @@ from mdl.kernels.jit import NEVER, Bits, Ints, Record, step
 from mdl.kernels.lanes import LANES, peek, spread
 from mdl.rules.exact import batch, matrix, pruning
 from mdl.rules.exact.agenda import ELSE_EXACT, ELSE_FIRST, ON_LADDER, THEN_EXACT, push
-from mdl.rules.exact.arrays import (
-    INFINITE,
-    KEY_LIMIT,
-    PAUSED,
-    Plan,
-    Workspace,
-    cost_of,
-    price,
-)
+from mdl.rules.exact.arrays import INFINITE, KEY_LIMIT, PAUSED, Plan, Workspace, cost_of, price
 from mdl.rules.exact.batch import ELSE_BOUND, THEN_BOUND, Branch
 from mdl.rules.exact.matrix import BITS, KEY
 from mdl.rules.exact.pairs import ELSE_KEY, SKIPPED, THEN_KEY, count_pairs
@@ -80,11 +72,8 @@ def look_ahead(
         count_pairs(plan, space, node, affordable - fork.frame - least, *swept)
         for lane in range(lanes):
             split = space.batch[np.uint64(lane)]
-            passing, failing, cap = (
-                split.unavoidable,
-                unavoidable - split.unavoidable,
-                fork.cap - split.bits,
-            )
+            passing, failing = split.unavoidable, unavoidable - split.unavoidable
+            cap = fork.cap - split.bits
             then_leaf, else_leaf = batch.leaves(
                 plan, space, node.stride - LANES + lane, node.weight
             )

@@ -168,11 +168,8 @@ class Prover:
             (f.bits + self._least(f.condition) for f in skeleton.forks.values()), default=NEVER
         )
         # A program with n leaves gives at most n labels, if its leaves are bare labels.
-        floors = (
-            [bounds.unavoidable] * 2
-            if skeleton.leaf_sorts
-            else [*bounds.with_labels, bounds.unavoidable]
-        )
+        floors = [bounds.unavoidable] if skeleton.leaf_sorts else [*bounds.with_labels]
+        floors.append(bounds.unavoidable)
         outside = [
             (leaves * leaf + (leaves - 1) * fork + self._excess(sort), errors)
             for sort in self._open

@@ -169,10 +169,8 @@ def _fill_agenda(plan: Plan, space: Workspace, shared: Shared, side: int, rows: 
     level = (side + 1) >> 1
     node, parent = space.nodes[level], space.nodes[max(level - 1, 0)]
     rule = plan.rules[node.rule]
-    source, tops = (
-        plan.listed[rule.first : rule.first_ladder],
-        plan.listed[rule.first_ladder : rule.stop],
-    )
+    source = plan.listed[rule.first : rule.first_ladder]
+    tops = plan.listed[rule.first_ladder : rule.stop]
     node.first = node.agenda = node.waiting = node.matrix = node.stride = node.shallower = 0
     if level:
         node.first, node.agenda = parent.stop, parent.agenda + parent.waiting
@@ -204,10 +202,8 @@ def _fill_agenda(plan: Plan, space: Workspace, shared: Shared, side: int, rows: 
         plan, space, node, node.stop - node.first, 2 * len(rows)
     ):
         matrix.gather(plan, space, node, rows)
-    then, other = (
-        price(plan, plan.rules[rule.then].least),
-        price(plan, plan.rules[rule.otherwise].least),
-    )
+    then = price(plan, plan.rules[rule.then].least)
+    other = price(plan, plan.rules[rule.otherwise].least)
     # Threads claim a ladder by its top, so at the root only a lookahead that ends it may start it.
     walked = len(tops) if node.stride and (level or (node.depth == 2 and node.cap == NEVER)) else 0
     for top in tops[walked:]:

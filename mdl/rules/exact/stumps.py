@@ -49,12 +49,8 @@ def leaf_cost(plan: Plan, side: Side) -> int:
 @step
 def note(node: Record, cost: int, condition: int, then_cap: int, branch_depth: int) -> None:
     if cost < node.best:
-        node.best, node.choice, node.then_cap, node.branch_depth = (
-            cost,
-            condition,
-            then_cap,
-            branch_depth,
-        )
+        node.best, node.choice = cost, condition
+        node.then_cap, node.branch_depth = then_cap, branch_depth
 
 
 @step

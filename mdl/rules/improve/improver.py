@@ -243,11 +243,8 @@ class Improver:
             passes = self._random.random() * (missed[1] + 2) < missed[0] + 1
             if not (node.fork.then if passes else node.fork.otherwise).is_if:
                 break
-            node, rows = (
-                (node.fork.then, rows & passing)
-                if passes
-                else (node.fork.otherwise, rows & ~passing)
-            )
+            node = node.fork.then if passes else node.fork.otherwise
+            rows = rows & (passing if passes else ~passing)
         return node, rows
 
     def _target(self, site: Site) -> SplitTarget:

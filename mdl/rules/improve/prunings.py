@@ -127,11 +127,8 @@ def _join(first: Ints, second: Ints, by_bits: Ints) -> int:
     size, fewest = 0, first[0, _ERRORS] + second[0, _ERRORS] + 1
     for bits in range(len(by_bits)):
         if by_bits[bits, _ERRORS] < fewest:
-            fewest, one, other = (
-                by_bits[bits, _ERRORS],
-                by_bits[bits, _THEN],
-                by_bits[bits, _OTHERWISE],
-            )
+            fewest, one = by_bits[bits, _ERRORS], by_bits[bits, _THEN]
+            other = by_bits[bits, _OTHERWISE]
             point = by_bits[size]
             point[_BITS], point[_ERRORS], point[_THEN], point[_OTHERWISE] = bits, fewest, one, other
             point[_TESTS] = first[one, _TESTS] + second[other, _TESTS]

@@ -112,12 +112,8 @@ def word_features(cells: Words) -> tuple[list[str], Any]:
     usual = {word.lower(): word for word, _ in spellings.most_common()[::-1]}
     counts = Counter(word for some in folded for word in some)
     place = {word: at for at, (word, _) in enumerate(counts.most_common(_MOST_WORDS))}
-    pairs = [
-        (code + 1, place[word])
-        for code, some in zip(held.tolist(), folded, strict=True)
-        for word in some
-        if word in place
-    ]
+    by_code = zip(held.tolist(), folded, strict=True)
+    pairs = [(code + 1, place[word]) for code, some in by_code for word in some if word in place]
     shape = len(cells.values) + 1, len(place)
     by_text = sparse.csr_array((np.ones(len(pairs)), tuple(np.array(pairs).T)), shape=shape)
     return [usual[word] for word in place], by_text[cells.codes + 1].tocsc()

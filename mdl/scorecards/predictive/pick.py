@@ -102,11 +102,8 @@ class Predictive:
         """A kept column that the card lacks, as under a contrary direction, gets no points."""
         lacking = [test for name, test in self._idle_tests.items() if name not in scorecard.columns]
         first, *others = scorecard.branches
-        return self._task.measure(
-            scorecard.heading.over(
-                scorecard.body.with_branches(iter([_extended(first, lacking), *others]))
-            )
-        )
+        body = scorecard.body.with_branches(iter([_extended(first, lacking), *others]))
+        return self._task.measure(scorecard.heading.over(body))
 
 
 def _extended(cards: Program, tests: list[Program]) -> Program:

@@ -149,11 +149,8 @@ class StyledStepwise(Stepwise):
     def _with_column(self, draft: Draft, name: str) -> Draft:
         ranker = Ranker(self._drafts, draft, self._price, {}, needed=draft.terms)
         catalogue = Catalogue([self._columns[name]], self._drafts.rows.weights)
-        moves = [
-            move
-            for card in self._cards()
-            for move in ranker.listed(catalogue, ranker.residuals(*card))
-        ]
+        residuals = (ranker.residuals(*card) for card in self._cards())
+        moves = [move for at in residuals for move in ranker.listed(catalogue, at)]
         if not moves:
             return draft
         added = max(moves, key=lambda move: move.gain).added

@@ -161,7 +161,8 @@ class Pool:
         order = offered[families[offered] >= 0]
         order = order[np.argsort(families[order], kind="stable")]
         spans = [np.searchsorted(families[order], families, side) for side in ("left", "right")]
-        labels, positive = layout.labels.values, task.settings.positive
+        labels = layout.labels.values
+        positive = task.settings.positive if task.settings.directions else None
         usable = (self._op_bits < NEVER).any(axis=0)
         return PoolArrays(
             sets=self.sets,
@@ -183,9 +184,7 @@ class Pool:
             labels=len(labels),
             traits=self._traits[: len(self)],
             max_tests=task.max_tests,
-            positive=labels.index(positive)
-            if task.settings.directions and positive in labels
-            else -1,
+            positive=labels.index(positive) if positive in labels else -1,
         )
 
     def tree(self, program: Program, answers: bool = True) -> list[int] | None:
