@@ -15,11 +15,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 import mdl
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.language.evaluate import mistakes
 from mdl.language.grammar import Grammar
 from mdl.language.program import IF, ColumnRef, Label, Program
 from mdl.precompile import compile_all
+from mdl.reading.sources import read_table
 from mdl.rules.search import RuleSearch
 from mdl.rules.task import RuleTask
 from mdl.rules.workers import Workers

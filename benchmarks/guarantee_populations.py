@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.data.schema import Schema
-from mdl.data.sources import read_rows, read_table
 from mdl.data.table import Rows, Table
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
+from mdl.reading.sources import read_rows, read_table
 
 Floats = NDArray[np.float64]
 

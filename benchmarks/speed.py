@@ -23,9 +23,9 @@ from statistics import geometric_mean, median
 import mdl
 from mdl.coding.census import count_programs
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.data.table import Words
 from mdl.precompile import compile_all
+from mdl.reading.sources import read_table
 
 _LONG_SECONDS, _SHORT_SECONDS = 10, 0.1
 """A long instance runs once. A second mean leaves out those on which both sides are short."""

@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from mdl.bounds import kraft_sum as kraft_sum
     from mdl.coding.kraft import is_prefix_free as is_prefix_free
     from mdl.data.schema import Column as Column, Schema as Schema
-    from mdl.data.sources import read_table as read_table
     from mdl.data.table import Table as Table
     from mdl.errors import MdlError as MdlError, NoConsistentProgram as NoConsistentProgram
     from mdl.estimator import OccamClassifier as OccamClassifier, RiskClassifier as RiskClassifier
@@ -23,8 +22,10 @@ if TYPE_CHECKING:
         encode as encode,
         enumerate_programs as enumerate_programs,
     )
+    from mdl.model.drift import drift as drift
     from mdl.model.model import Model as Model, load as load
     from mdl.model.scoring import score as score
+    from mdl.reading.sources import read_table as read_table
 
     Score = Evaluation
     __version__: str
@@ -34,13 +35,14 @@ else:
         "bounds": ("kraft_sum",),
         "coding.kraft": ("is_prefix_free",),
         "data.schema": ("Column", "Schema"),
-        "data.sources": ("read_table",),
+        "reading.sources": ("read_table",),
         "data.table": ("Table",),
         "errors": ("MdlError", "NoConsistentProgram"),
         "estimator": ("OccamClassifier", "RiskClassifier"),
         "language.grammar": ("Grammar",),
         "language.program": ("Program",),
         "learning": ("learn", "risk", "shortest"),
+        "model.drift": ("drift",),
         "model.model": ("Model", "load"),
         "model.scoring": ("score",),
         "model.codewords": ("count_programs", "decode", "encode", "enumerate_programs"),

@@ -12,11 +12,11 @@ from typing import Any, ParamSpec
 
 from mdl import families
 from mdl.coding.code import Code
+from mdl.coding.widening import respelled, widen
 from mdl.data.amounts import Amounts
 from mdl.data.hashes import disagreement
 from mdl.data.identifiers import group_notices, without_identifiers
-from mdl.data.notices import notify
-from mdl.data.sources import Source
+from mdl.data.notices import notify, recorded_notices
 from mdl.data.splits import check_folds
 from mdl.data.table import Table
 from mdl.errors import MdlError, NoConsistentProgram, UnsavedModel
@@ -32,8 +32,8 @@ from mdl.model.scoring import has_changed
 from mdl.model.sources import Given, resolve
 from mdl.model.text.cautions import cautions
 from mdl.model.text.summary import WHY_STOPPED, within_caps
-from mdl.model.widening import respelled, widen
 from mdl.options import Request
+from mdl.reading.sources import Source
 from mdl.search.outcome import Outcome, Progress
 from mdl.search.settings import Settings
 from mdl.search.weights import rounded, true_class_weights
@@ -71,34 +71,23 @@ def learn(asked: Request) -> Model:
     `progress` is called with a `Progress` a few times a second, and at its end. Notices go to the
     logger "mdl".
     """
-    X, test, folds, output = asked.X, asked.test, asked.folds, asked.output
+    output = asked.output
     asked.check_each()
     given = resolve(asked.start, asked.grammar, asked.primitives)
     if asked.time_limit is not None and asked.effort != Request.effort:
         notify("With a time limit, the effort is not used.")
+    # A saved model may be carried on in its own file.
+    inputs = [asked.X, asked.test, asked.schema, asked.grammar, asked.primitives]
     if output is not None:
-        # A saved model may be carried on in its own file.
-        start = None if given.model else asked.start
-        check_writable(output, [X, test, asked.schema, asked.grammar, asked.primitives, start])
+        check_writable(output, [*inputs, None if given.model else asked.start])
+    if asked.test_output is not None:
+        check_writable(asked.test_output, [*inputs, asked.start])
+        if output is not None and Path(output).resolve() == Path(asked.test_output).resolve():
+            raise MdlError("the model and the test rows need a file each")
     table, held_out = _read(asked, given)
-    notify(*group_notices(table))
-    if folds is not None:
-        check_folds(folds, table)
-    notify(*start_cautions(given, table, held_out is not None, folds is not None))
-    settings = settings_of(asked, table, given)
-    model = _fit(table, given, settings, asked.class_weight, output, asked.progress)
-    notify(*cautions(model, table))
-    if held_out is not None:
-        is_new = isinstance(test, Real) or asked.independent or are_new(held_out, table)
-        model = with_test(model, held_out, is_new)
-    if folds is not None:
-        if output is not None:
-            # The folds may take long. A failure to save is reported after them.
-            with suppress(MdlError):
-                model.save(output)
-        again = given._replace(model=None)
-        fit = partial(_fit, given=again, class_weight=asked.class_weight, output=None)
-        model = with_folds(model, table, folds, fit, settings, asked.progress)
+    with recorded_notices() as notices:
+        model = _fit_and_validate(asked, given, table, held_out)
+    model = replace(model, notices=tuple(dict.fromkeys(notices)))
     if output is not None:
         try:
             model.save(output)
@@ -134,10 +123,33 @@ def _read(asked: Request, given: Given) -> tuple[Table, Table | None]:
     if given.model:
         amounts = amounts.or_else(given.model.count_column, None, given.model.named_group_column)
     source = asked.X, asked.y, asked.target, asked.ignore, schema, amounts
-    table, held_out = read_with_holdout(Source(*source, asked.encoding, asked.sheet), asked.test)
+    return read_with_holdout(Source(*source, asked.encoding, asked.sheet), asked)
+
+
+def _fit_and_validate(asked: Request, given: Given, table: Table, held_out: Table | None) -> Model:
+    folds, output = asked.folds, asked.output
     wanted = names_in(asked.keep, asked.increasing, asked.decreasing)
     wanted += given.tree.columns if given.tree else ()
-    return table if asked.independent else without_identifiers(table, wanted), held_out
+    table = table if asked.independent else without_identifiers(table, wanted)
+    notify(*group_notices(table))
+    if folds is not None:
+        check_folds(folds, table)
+    notify(*start_cautions(given, table, held_out is not None, folds is not None))
+    settings = settings_of(asked, table, given)
+    model = _fit(table, given, settings, asked.class_weight, output, asked.progress)
+    notify(*cautions(model, table))
+    if held_out is not None:
+        is_new = isinstance(asked.test, Real) or asked.independent or are_new(held_out, table)
+        model = replace(with_test(model, held_out, is_new), test_where=asked.test_where)
+    if folds is None:
+        return model
+    if output is not None:
+        # The folds may take long. A failure to save is reported after them.
+        with suppress(MdlError):
+            model.save(output)
+    again = given._replace(model=None)
+    fit = partial(_fit, given=again, class_weight=asked.class_weight, output=None)
+    return with_folds(model, table, folds, fit, settings, asked.progress)
 
 
 def _fit(

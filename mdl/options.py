@@ -47,6 +47,11 @@ def _whole(least: int) -> Callable[[str, Any], None]:
     return partial(_check, kind=kind, is_right=lambda n: least <= n < inf and n == int(n))
 
 
+def check_whole(name: str, value: Any, least: int, most: int) -> None:
+    kind = f"be a whole number from {least} to {most:,}"
+    _check(name, value, kind, lambda n: least <= n <= most and n == int(n))
+
+
 _positive = partial(_check, kind="be a positive number", is_right=lambda n: 0 < n < inf)
 _from_zero = partial(_check, kind="be a number from 0 up", is_right=lambda n: 0 <= n < inf)
 _chance = partial(_check, kind="lie strictly between 0 and 1", is_right=lambda n: 0 < n < 1)
@@ -154,11 +159,21 @@ class Request(Options):
 
     X: Any = field(kw_only=False)
     y: Any = field(default=None, kw_only=False)
-    target: str | None = _option(None, "COLUMN", "The column to predict. Default: the last.")
+    target: str | None = _option(
+        None,
+        "COLUMN",
+        "The column to predict, or a condition such as 'price > 150'. Default: the last.",
+    )
     encoding: str | None = _option(None, "NAME", "Of a text file. Default: UTF-8, or a guess.")
     sheet: str | None = _option(None, "NAME", "Of a workbook. Default: the first visible one.")
     test: Any = _option(
         None, "FILE|SHARE", "Rows to hold out and test on: a file, or a share such as 0.25."
+    )
+    test_where: str | None = _option(
+        None, "CONDITION", "Hold out the rows that meet it, as in 'opened >= 2024-01-01'."
+    )
+    test_output: str | Path | None = _option(
+        None, "FILE", "Save the rows that a share or a condition holds out, to score them again."
     )
     folds: int | None = _option(None, "K", "Also cross-validate, with K more searches.")
     output: str | Path | None = _option(None, "FILE", "Save the model here, also while searching.")

@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.data.table import Table
 from mdl.errors import MdlError
 from mdl.kernels.first_run import first_run
 from mdl.kernels.jit import KERNELS, cache_of
 from mdl.kernels.kernel_cache import KernelCache, writable_folder
 from mdl.language.grammar import Grammar
+from mdl.reading.sources import read_table
 from mdl.rules.exact.ladders import cheapest_on_top
 from mdl.rules.exact.plan import Skeleton
 from mdl.rules.exact.prover import Prover

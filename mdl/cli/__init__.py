@@ -38,7 +38,7 @@ app = typer.Typer(
 )
 for _command in (
     *(searches.learn, searches.risk, searches.shortest),
-    *(models.predict, models.score, models.export, models.report),
+    *(models.predict, models.score, models.export, models.report, models.drift),
     *(codes.encode, codes.decode, codes.enumerate_, kraft.kraft),
     *(tables.schema, tables.srm, kernels.compile_),
 ):

@@ -20,9 +20,9 @@ def encode(
 ) -> None:
     """Show a program's codeword, and what each bit pays for."""
     from mdl.coding.code import Code
+    from mdl.coding.widening import widen
     from mdl.data.notices import notify
     from mdl.model.sources import resolve_unchanged
-    from mdl.model.widening import widen
 
     language, primitives = keywords.pop("grammar", None), keywords.pop("primitives", None)
     given = resolve_unchanged(program, language, keywords.get("schema"), primitives)

@@ -1,4 +1,4 @@
-"""The commands that put a program to use: `predict`, `score`, `export` and `report`."""
+"""The commands that put a program to use: `predict`, `score`, `export`, `report` and `drift`."""
 
 import re
 from contextlib import suppress
@@ -29,21 +29,31 @@ def predict(
     explain: Annotated[
         bool, Option("--explain", help="Add the branch that answered, and each row's reasons.")
     ] = False,
+    points: options.Points = False,
+    reasons: Annotated[
+        int | None, option("--reasons", "K", "Add the K columns that raise each row's risk most.")
+    ] = None,
+    copy: Annotated[
+        list[str] | None, option("--copy", "COLUMN", "Carry a column through. May be repeated.")
+    ] = None,
     cutoff: options.Cutoff = None,
     objective: options.Pick = None,
-    output: options.Output = None,
+    output: Annotated[
+        str | None, option("--output", "FILE", "Write to a .csv, .parquet or .jsonl file.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Write JSON Lines.")] = False,
     **keywords: Any,
 ) -> None:
     """Write a prediction for each row, as CSV."""
-    from mdl.export.predictions import predictions_csv
+    from mdl.data.writing import format_of, table_bytes
 
+    if (form := format_of(output)) == "parquet" and as_json:
+        raise MdlError("--json writes JSON Lines, so it goes with no .parquet file")
     model = _open(model_file, keywords, objective, output, data)
-    evaluation = model.training.with_cutoff(_cutoff(cutoff))
-    rows = model.inputs(data, **keywords)
-    deliver(
-        predictions_csv(evaluation, rows, probabilities or unweighted, explain, not unweighted),
-        output,
-    )
+    keywords |= {"probabilities": probabilities, "weighted": not unweighted, "explain": explain}
+    keywords |= {"points": points, "reasons": reasons, "copy": copy, "cutoff": _cutoff(cutoff)}
+    table = mdl.export.predictions(model, data, **keywords)
+    deliver(table_bytes(table, "jsonl" if as_json else form), output)
 
 
 @options.takes(*options.TABLE, *options.AMOUNTS, *options.LANGUAGE, "delta")
@@ -53,6 +63,8 @@ def score(
     objective: options.Pick = None,
     holdout: options.Holdout = False,
     cutoff: options.Cutoff = None,
+    by: options.By = None,
+    against: options.Against = None,
     output: Annotated[
         str | None, option("--output", "FILE", "Save the program as a model, to predict or export.")
     ] = None,
@@ -68,6 +80,7 @@ def score(
         if model is None:
             raise MdlError("--objective picks from a model's frontier, and this is no model file")
         source = model.choose(objective)
+    keywords |= {"by": by, "against": against}
     evaluation = mdl.score(
         source, data, holdout=holdout, cutoff=_cutoff(cutoff), output=output, **keywords
     )
@@ -80,23 +93,37 @@ def score(
 @options.takes("primitives")
 def export(
     model_file: options.ModelFile,
-    to: Annotated[str, option("--to", "FORMAT", "sql, python or mermaid.")],
+    to: Annotated[str, option("--to", "FORMAT", "sql, python, mermaid or excel.")],
     dialect: Annotated[
-        str | None, option("--dialect", "NAME", "For SQL: sqlite (default), duckdb or postgres.")
+        str | None,
+        option(
+            "--dialect",
+            "NAME",
+            "sqlite (default), duckdb, postgres, spark, mysql, bigquery, snowflake or tsql.",
+        ),
     ] = None,
     probability: Annotated[
         str | None, option("--probability", "LABEL", "For SQL or Python: give this label's chance.")
     ] = None,
+    points: options.Points = False,
     unweighted: options.Unweighted = False,
     cutoff: options.Cutoff = None,
     objective: options.Pick = None,
     output: options.Output = None,
     **keywords: Any,
 ) -> None:
-    """Write the program as SQL, as Python or as a diagram."""
+    """Write the program as SQL, Python, a diagram or a workbook."""
+    if to == "excel" and not str(output).lower().endswith(".xlsx"):
+        raise MdlError("a workbook needs a file: add --output NAME.xlsx")
     model = _open(model_file, keywords, objective, output)
     text = mdl.export.export(
-        model, to, dialect, probability=probability, weighted=not unweighted, cutoff=_cutoff(cutoff)
+        model,
+        to,
+        dialect,
+        probability=probability,
+        weighted=not unweighted,
+        cutoff=_cutoff(cutoff),
+        points=points,
     )
     deliver(text, output)
 
@@ -108,17 +135,40 @@ def report(
     objective: options.Pick = None,
     holdout: options.Holdout = False,
     cutoff: options.Cutoff = None,
+    by: options.By = None,
+    against: options.Against = None,
     output: options.Output = None,
     **keywords: Any,
 ) -> None:
     """Write a one-file HTML report of a model on a table."""
-    model = _open(model_file, keywords, objective, output, data)
+    model = _open(model_file, keywords, objective, output, data, against)
+    keywords |= {"by": by, "against": against}
     page = mdl.export.report(model, data, holdout=holdout, cutoff=_cutoff(cutoff), **keywords)
     deliver(page, output)
 
 
+@options.takes(*options.FILE, "count", "primitives")
+def drift(
+    model_file: options.ModelFile,
+    data: options.Data,
+    objective: options.Pick = None,
+    as_json: options.Json = False,
+    **keywords: Any,
+) -> None:
+    """Compare new rows, which need no labels, with the training rows."""
+    found = mdl.drift(_open(model_file, keywords, objective, None), data, **keywords)
+    if as_json:
+        emit_json(vars(found))
+    else:
+        emit([str(found)])
+
+
 def _open(
-    path: str, keywords: dict[str, Any], objective: str | None, output: str | None, *inputs: str
+    path: str,
+    keywords: dict[str, Any],
+    objective: str | None,
+    output: str | None,
+    *inputs: str | None,
 ) -> "Model":
     primitives = keywords.pop("primitives", None)
     if output is not None:

@@ -42,6 +42,11 @@ Cutoff = Annotated[
 Unweighted = Annotated[
     bool, Option("--unweighted", help="Give the plain chances, without the shift of the weights.")
 ]
+Points = Annotated[bool, Option("--points", help="Give a card's total of points.")]
+By = Annotated[str | None, option("--by", "COLUMN", "Figures by subgroup; or give a condition.")]
+Against = Annotated[
+    str | None, option("--against", "MODEL|COLUMN", "Compare with a challenger on these rows.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

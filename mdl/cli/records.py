@@ -12,11 +12,16 @@ if TYPE_CHECKING:
 _SCORE = (
     "program bits code rows errors tests confusion certificate class_certificates delta declared "
     "positive log_loss auc brier saved_bits precision recall weighted_error baseline cutoffs "
-    "count_column weight_column row_weights effective_rows group_column groups"
+    "count_column weight_column row_weights effective_rows group_column groups "
+    "calibration_slope calibration_intercept bands"
 )
 _SEARCH = (
     "objective value optimal lower_bound proved_bits stopped class_weights unsearched "
-    "max_tests increasing decreasing p_value"
+    "max_tests increasing decreasing p_value test_where notices"
+)
+_SUBGROUP = (
+    "rows errors confusion precision recall weighted_error baseline auc log_loss brier "
+    "calibration_slope calibration_intercept intervals"
 )
 
 
@@ -25,7 +30,9 @@ def _record(source: object, keys: str) -> dict[str, Any]:
 
 
 def evaluation_record(evaluation: "Evaluation") -> dict[str, Any]:
-    return _record(evaluation, f"{_SCORE} holdout_bound class_holdout_bounds chances_from cutoff")
+    own = "holdout_bound class_holdout_bounds chances_from cutoff intervals by_column against"
+    by = {name: _record(each, _SUBGROUP) for name, each in (evaluation.by or {}).items()}
+    return _record(evaluation, f"{_SCORE} {own}") | {"by": by or None}
 
 
 def model_record(model: "Model") -> dict[str, Any]:

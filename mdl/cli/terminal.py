@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from mdl.errors import MdlError
-from mdl.model.files.atomic import write_text
+from mdl.model.files.atomic import write_file
 
 
 def emit(lines: Iterable[str]) -> None:
@@ -32,13 +32,14 @@ def emit_json(content: Mapping[str, Any]) -> None:
     emit([json.dumps(_finite(content))])
 
 
-def deliver(text: str, output: str | None) -> None:
+def deliver(content: str | bytes, output: str | None) -> None:
     """To the file if there is one, and else to standard output."""
-    text = text.removesuffix("\n")
-    if output is None:
-        emit([text])
-    else:
-        write_text(output, text + "\n")
+    if isinstance(content, str):
+        content = content.removesuffix("\n") + "\n"
+    if output is not None:
+        write_file(output, content)
+    elif content:
+        emit([(content if isinstance(content, str) else content.decode()).removesuffix("\n")])
 
 
 def complain(message: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,10 +31,11 @@ from mdl.data.notices import (
     looks_continuous,
     rows_named,
     some,
+    suggested_cut,
 )
 from mdl.data.raw import RawColumn, Sheet
 from mdl.data.readings import tidy
-from mdl.data.schema import PartialSchema, Schema
+from mdl.data.schema import Column, PartialSchema, Schema
 from mdl.data.schema_file import with_details
 from mdl.data.storage_types import with_storage
 from mdl.data.table import Counts, Floats, Rows, Table, Words, recoded
@@ -50,6 +51,17 @@ def assemble_rows(sheet: Sheet, schema: Schema, names: Collection[str]) -> tuple
     count = len(next(iter(raws.values())) if raws else sheet.load([0])[0])
     rows, notices = _rows(_parse_by(schema, raws), count)
     return rows, [*sheet.notices, *notices]
+
+
+def assemble_columns(
+    sheet: Sheet, names: Sequence[str], entries: Mapping[str, Mapping[str, Any]]
+) -> tuple[list[Column], Rows, list[str]]:
+    """Some columns that are no inputs, read as their cells and any `entries` of a schema say."""
+    raws = load_columns(sheet, header_of(sheet), names)
+    found = each_column(raws, lambda name: candidates(raws[name], entries.get(name, {})))
+    parsed = dict(zip(raws, settle(raws, found, entries, sheet.semicolons), strict=True))
+    columns = [describe(name, each.kind, each.reading, each.cells) for name, each in parsed.items()]
+    return columns, *_rows(parsed, len(raws[names[0]]))
 
 
 def assemble_table(
@@ -89,7 +101,7 @@ def assemble_table(
             copies = weights if counts is None else counts * weights
         raws = {name: raw.repeated(copies) for name, raw in raws.items()}
         schema, parsed = _complete(given, target, labels, raws, sheet.semicolons, counts)
-        notices += by_remark((target, remark) for remark in label_remarks(labels.values))
+        notices += by_remark((target, remark) for remark in label_remarks(target, labels.values))
     else:
         parsed = _parse_by(given, raws)
         schema = given if only is not None else _with_hidden_described(given, parsed)
@@ -142,11 +154,7 @@ def _stating(sheet: Sheet, amounts: Amounts, target: str) -> dict[str, Floats]:
     named = {option: name for option, name in amounts.columns.items() if option != "group"}
     if not (names := [*named.values()]):
         return {}
-    raws = load_columns(sheet, header_of(sheet), names)
-    entries = {name: {"kind": "number"} for name in names}
-    found = each_column(raws, lambda name: candidates(raws[name], entries[name]))
-    parsed = dict(zip(raws, settle(raws, found, entries, sheet.semicolons), strict=True))
-    rows, remarks = _rows(parsed, 0)
+    _, rows, remarks = assemble_columns(sheet, names, {name: {"kind": "number"} for name in names})
     sheet.notices.extend(remarks)
     return {option: np.asarray(rows.cells[name]) for option, name in named.items()}
 
@@ -186,7 +194,10 @@ def _complete(
 
 def _check_label_count(target: str, labels: Sequence[str]) -> None:
     if len(labels) > MAX_LABELS:
-        hint = "it looks continuous, so group it or " if looks_continuous(labels[:100]) else ""
+        is_continuous = looks_continuous(labels[:100])
+        hint = (
+            f"it looks continuous, so {suggested_cut(target, labels)}, or " if is_continuous else ""
+        )
         raise DataError(
             f"the target {target!r} has {len(labels):,} different labels, and the limit is "
             f"{MAX_LABELS:,}; {hint}choose another with --target (target= in Python)"

@@ -4,6 +4,8 @@ import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from math import comb
 
 import numpy as np
@@ -23,10 +25,26 @@ _DATE_NAME = re.compile(r"date|day|when|time|_at$|_on$", re.IGNORECASE)
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|number))$|[a-z]I[dD]$")
 
 
+_HEARD: ContextVar[tuple[list[str], ...]] = ContextVar("notices", default=())
+
+
 def notify(*notices: str) -> None:
     """Unless logging is set up otherwise, each goes to standard error."""
     for notice in notices:
         logging.getLogger("mdl").warning("%s", notice)
+    for heard in _HEARD.get():
+        heard.extend(notices)
+
+
+@contextmanager
+def recorded_notices() -> Iterator[list[str]]:
+    """A list that gains each notice of this thread, however logging is set up."""
+    heard: list[str] = []
+    token = _HEARD.set((*_HEARD.get(), heard))
+    try:
+        yield heard
+    finally:
+        _HEARD.reset(token)
 
 
 def quoted(text: str) -> str:
@@ -87,15 +105,22 @@ def is_identifier(column: Column, cells: Cells, counts: Counts | None) -> bool:
     return column.whole and bool(suspect) and len(np.unique(cells)) == len(cells)
 
 
-def label_remarks(labels: Sequence[str]) -> Iterator[str]:
+def label_remarks(target: str, labels: Sequence[str]) -> Iterator[str]:
     yield from _lookalikes(labels)
     if marks := [label for label in labels if is_missing(label) and label.lower() != "none"]:
         yield f"{some(marks)} counts as a label; only a blank cell means that a row has none"
     if looks_continuous(labels):
         yield (
             f"the target looks continuous, but each of its {len(labels):,} numbers is a label of "
-            "its own; group them, or choose another target"
+            f"its own; {suggested_cut(target, labels)}, or choose another"
         )
+
+
+def suggested_cut(target: str, labels: Sequence[str]) -> str:
+    texts = (number_text(text, "plain") or number_text(text, "decimal-comma") for text in labels)
+    middle = float(f"{np.median([float(text) for text in texts if text]):.2g}")
+    name = target if target.isidentifier() else f"`{target}`"
+    return f"give a condition as the target, such as '{name} > {middle:.15g}'"
 
 
 def looks_continuous(labels: Sequence[str]) -> bool:

@@ -1,7 +1,7 @@
 """Columns as a source gives them, before it is settled how they are read."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mdl.data.cell_types import TEXT, usual_form
 from mdl.data.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS
+from mdl.data.notices import notify
 from mdl.data.parts import ARROW, Part, from_numpy, parts_of, to_numpy, whole
 from mdl.data.readings import tidy
 from mdl.data.table import Counts, Words, recoded
@@ -82,6 +83,13 @@ class RawColumn:
             self._spelled[use] = recoded([*map(tidy, texts)], codes)
         return self._spelled[use]
 
+    def as_arrow(self) -> Any:
+        """The cells as the source has them, or as text if they are of several types."""
+        if isinstance(self._cells, ARROW):
+            return self._cells
+        is_whole = len(self.parts) == 1 or len(self) == 0
+        return self.parts[0].array if is_whole and self.parts else pa.array(self.words.tolist())
+
     def label_values(self) -> dict[str, object]:
         """The source's own value for the text of each label."""
         labels = self.spelled("label")
@@ -138,6 +146,20 @@ class Sheet:
     semicolons: bool = False
     """Semicolons between cells hint at a country that writes decimal commas."""
     in_memory: bool = False
+    _told: set[str] = field(default_factory=set)
+
+    def tell(self, notices: Iterable[str]) -> None:
+        """Each notice once, however often the sheet is read."""
+        notify(*(new := [text for text in dict.fromkeys(notices) if text not in self._told]))
+        self._told.update(new)
+
+    def with_column(self, name: str, column: RawColumn) -> "Sheet":
+        def load(positions: Sequence[int]) -> list[RawColumn]:
+            own = [at for at in positions if at < len(self.names)]
+            loaded = dict(zip(own, self.load(own) if own else (), strict=True))
+            return [loaded.get(at, column) for at in positions]
+
+        return replace(self, names=[*self.names, name], load=load)
 
     def __post_init__(self) -> None:
         if not self.names:

@@ -17,13 +17,8 @@ _MOST_SHUFFLED = 10**7
 """Where counts stand for more rows, each is dealt to a part on its own, so sizes vary a little."""
 
 
-def split(
-    whole: Table, share: float, read: Callable[[Portion, Table | None], Table]
-) -> tuple[Table, Table]:
-    """The rows to learn from, and a share to test on.
-
-    `read` reads some of the source's rows anew: on their own, or as an earlier table was read.
-    """
+def drawn_share(whole: Table, share: float) -> Counts:
+    """For each row, how much of its count is held out."""
     if groups := whole.groups:
         held_out = _whole_groups(whole, _shuffled_groups(whole)[: round(share * groups.count)])
     elif _is_vast(whole):
@@ -33,7 +28,17 @@ def split(
     if not 0 < held_out.sum() < whole.size:
         rows = _units(whole)[1]
         raise DataError(f"a test share of {share:g} of {rows} leaves one side without rows")
-    rest, part = _sides(whole, held_out)
+    return held_out
+
+
+def split(
+    whole: Table, held_out: Counts, read: Callable[[Portion, Table | None], Table]
+) -> tuple[Table, Table]:
+    """The rows to learn from, and those to test on.
+
+    `read` reads some of the source's rows anew: on their own, or as an earlier table was read.
+    """
+    (rest, part), groups = _sides(whole, held_out), whole.groups
     training = replace(read(rest, None), groups=groups and groups.take(rest[0]))
     return training, replace(read(part, training), groups=groups and groups.take(part[0]))
 

@@ -193,6 +193,10 @@ class Table:
             groups=self.groups and self.groups.take(rows),
         )
 
+    def with_rows(self, rows: Rows) -> "Table":
+        """With other columns of the same rows."""
+        return replace(self, rows=rows)
+
     def squared_weights(self) -> Floats:
         """By label, the sum of the squared weights of what is independent: rows, or groups."""
         codes, size = self.labels.codes, len(self.labels.values)

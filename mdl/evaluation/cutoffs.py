@@ -58,6 +58,9 @@ class OperatingPoint(NamedTuple):
     recall: float
     least_recall: float | None = None
     """On held-out rows, a bound on the recall on new rows that pays for the choice."""
+    specificity: float | None = None
+    net_benefit: float = 0.0
+    """The share of rows flagged rightly, less that flagged wrongly times the odds of `chance`."""
 
 
 def unnamed_label_bits(program: Program, cutoff: Cutoff) -> float:
@@ -83,7 +86,7 @@ def operating_points(
 ) -> Iterator[OperatingPoint]:
     """From the highest chance down. Each has as few digits as keep out the next level."""
     total, flagged, caught = sum(level.positives for level in levels), 0, 0
-    even = cutoff_at(0.5)
+    even, rows = cutoff_at(0.5), sum(level.rows for level in levels)
     for level, below in reversed([*zip(levels, [0, *(e.chance for e in levels)], strict=False)]):
         flagged, caught = flagged + level.rows, caught + level.positives
         reach = min(level.chance * (1 + _ROUNDING / 2), 1 - _ROUNDING)
@@ -92,7 +95,14 @@ def operating_points(
         roundings = (float(Context(n, ROUND_FLOOR).plus(Decimal(reach))) for n in range(2, 12))
         chance = next((p for p in roundings if p * (1 - _ROUNDING) > below), None)
         if chance and total:
-            yield OperatingPoint(chance, level.points, flagged, caught / flagged, caught / total)
+            rates, false_alarms = (caught / flagged, caught / total), flagged - caught
+            specificity = 1 - false_alarms / (rows - total) if rows > total else None
+            benefit = net_benefit(caught, false_alarms, rows, chance)
+            yield OperatingPoint(chance, level.points, flagged, *rates, None, specificity, benefit)
+
+
+def net_benefit(caught: int, false_alarms: int, rows: int, chance: float) -> float:
+    return (caught - false_alarms * chance / (1 - chance)) / rows
 
 
 def read_cutoff(asked: object, labels: Sequence[str], can_cut: bool) -> Cutoff:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.coding.code import Code
-from mdl.data.table import Floats, Rows, Table, Words
+from mdl.data.table import Counts, Floats, Rows, Table, Words
 from mdl.errors import MdlError
+from mdl.evaluation.comparison import Comparison
 from mdl.evaluation.cutoffs import Cutoff, OperatingPoint, operating_points, read_cutoff
 from mdl.evaluation.guarantees import Guarantees, Holdout
+from mdl.evaluation.intervals import Outcomes, intervals_of
 from mdl.evaluation.metrics import Fit
 from mdl.evaluation.sample import count_sample
 from mdl.language.evaluate import answer
@@ -27,6 +29,10 @@ class Evaluation(Guarantees):
     """How one program did on one table. Labels are given as text. It prints as `mdl score` does."""
 
     cutoff_type: type[Cutoff] = Cutoff
+    by_column: str | None = None
+    by: Mapping[str, "Evaluation"] | None = field(default=None, compare=False)
+    """On request, the evaluation of each subgroup of the rows."""
+    against: Comparison | None = None
 
     @classmethod
     def of(
@@ -48,6 +54,18 @@ class Evaluation(Guarantees):
         """As the evaluation on other rows of a program that was learned on those of `training`."""
         sample, cutoff_type = training.sample, training.cutoff_type
         return replace(self, training=sample, cutoff_type=cutoff_type, holdout=holdout)
+
+    def with_intervals(self, table: Table) -> Self:
+        """`table` has the rows that were counted. Only held-out ones give intervals."""
+        labels = self.schema.labels
+        if not (self.holdout and self.has_fixed_chances) or {*table.labels.values} - {*labels}:
+            return self
+        at = None if self.positive is None else labels.index(self.positive)
+        found = intervals_of(self.outcomes(table), table, at, self.delta)
+        return replace(self, holdout=self.holdout._replace(intervals=found))
+
+    def outcomes(self, table: Table) -> Outcomes:
+        return Outcomes.of(*self.levels_of(table.rows), table, self.schema.labels)
 
     def with_cutoff(self, cutoff: Mapping[Any, float] | None) -> Self:
         """The evaluation of answering a label from some chance upward."""
@@ -124,6 +142,13 @@ class Evaluation(Guarantees):
     @abstractmethod
     def chances(self, rows: Rows, weighted: bool = True) -> Floats:
         """By row and by label of the schema."""
+
+    @abstractmethod
+    def levels_of(self, rows: Rows) -> tuple[Floats, Counts]:
+        """The distinct lines of `chances`, as logarithms to base 2, and which one each row has."""
+
+    def points(self, rows: Rows) -> Floats:
+        raise MdlError("a rule has no points; `mdl risk` finds a card that has")
 
     @abstractmethod
     def reasons(self, rows: Rows) -> list[str]: ...

@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from mdl.attributes import Delegate
 from mdl.data.schema import Schema
+from mdl.evaluation import calibration
 from mdl.evaluation.cutoffs import Cutoff, cut_confusion
 from mdl.evaluation.metrics import Fit, Tally
 from mdl.evaluation.sample import Counted, Sample
@@ -50,6 +53,25 @@ class Figures(ABC):
     @abstractmethod
     def fit(self) -> Fit:
         """How well the chances of `predict_proba` fit the labels."""
+
+    @property
+    def calibration_slope(self) -> float | None:
+        return self._calibrated(calibration.calibration_slope)
+
+    @property
+    def calibration_intercept(self) -> float | None:
+        return self._calibrated(calibration.calibration_intercept)
+
+    def _calibrated(self, estimator: Callable[..., calibration.Estimate | None]) -> float | None:
+        if not (levels := self.fit.levels):
+            return None
+        chances, rows, positives = np.array([level[:3] for level in levels], dtype=float).T
+        odds, sizes = (
+            np.tile(calibration.log_odds(chances), 2),
+            np.append(rows - positives, positives),
+        )
+        found = estimator(odds, np.repeat([0.0, 1.0], len(levels)), sizes)
+        return found.value if found else None
 
     def objectives(self, rate: float | None = None) -> Objectives:
         totals, weights = self.weighed.label_counts, self.weights or {}

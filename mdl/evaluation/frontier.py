@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeAlias
 
 from mdl.attributes import Delegate
+from mdl.evaluation.calibration import Band
 from mdl.evaluation.cutoffs import OperatingPoint
 from mdl.evaluation.evaluation import Evaluation
 from mdl.language.grammar import Grammar
@@ -78,6 +79,8 @@ class TrainingFigures:
     recall = Delegate[dict[str, float | None]]()
     weighted_error, baseline = Delegate[float](), Delegate[float]()
     cutoffs = Delegate[tuple[OperatingPoint, ...]]()
+    calibration_slope, calibration_intercept = Delegate[float | None](), Delegate[float | None]()
+    bands = Delegate[tuple[Band, ...]]()
     positive, row_weights = Delegate[str | None](), Delegate[str | None]()
     count_column, weight_column = Delegate[str | None](), Delegate[str | None]()
     group_column, groups = Delegate[str | None](), Delegate[int | None]()

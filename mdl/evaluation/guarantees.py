@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -10,8 +10,10 @@ from typing import NamedTuple, Self
 from mdl import bounds
 from mdl.attributes import Delegate
 from mdl.coding.certificate import Charge
+from mdl.evaluation.calibration import USUAL_EDGES, Band, band_edges, bands_between
 from mdl.evaluation.cutoffs import Cutoff
 from mdl.evaluation.figures import Figures
+from mdl.evaluation.intervals import Intervals
 from mdl.language.program import Program
 
 
@@ -22,6 +24,7 @@ class Holdout(NamedTuple):
     """What the rows may still have chosen of it, such as how its columns are read."""
     is_searched: bool = True
     """Whether a search on other rows fixed the program's chances and labels."""
+    intervals: Intervals | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Guarantees(Figures):
     holdout: Holdout | None = None
 
     charge, declared = Delegate[Charge]("sample"), Delegate[bool]("schema")
+    intervals = Delegate[Intervals | None]("holdout")
 
     @staticmethod
     @abstractmethod
@@ -64,6 +68,38 @@ class Guarantees(Figures):
         if (bits := self._holdout_bits) is None:
             return None
         return self._weakest(each._by_label(bits, []) for each in self._independent)
+
+    @cached_property
+    def bands(self) -> tuple[Band, ...]:
+        """With two labels, the rows in a few ranges of their chance, from the lowest up.
+
+        Bounds need ranges that were fixed without the rows, so held-out rows take the training's.
+        """
+        if not (holdout := self.holdout):
+            return tuple(bands_between(band_edges(self.fit.levels), self.fit.levels).values())
+        edges: Sequence[float] = USUAL_EDGES
+        if self.training:
+            edges = band_edges(self._recounted(self.training.counted).fit.levels)
+        samples = [bands_between(edges, each.fit.levels) for each in self._independent]
+        delta = self.delta / (2 * (len(edges) + 1))
+
+        def upper(hits: int, rows: int) -> float:
+            return bounds.binomial_upper(hits, rows, delta, holdout.bits)
+
+        def bounded(place: int, band: Band) -> Band:
+            seen = [(s[place].positives, s[place].rows) if place in s else (0, 0) for s in samples]
+            low = 1 - max(upper(rows - hits, rows) for hits, rows in seen)
+            return band._replace(bounds=(low, max(upper(*each) for each in seen)))
+
+        found = bands_between(edges, self.fit.levels)
+        return tuple(
+            map(bounded, found, found.values()) if self.has_fixed_chances else found.values()
+        )
+
+    @property
+    def has_fixed_chances(self) -> bool:
+        """Whether the chances owe nothing to these rows' labels."""
+        return True
 
     def _least_recall(self, cutoff: Cutoff, recall: float) -> float:
         """On held-out rows, a bound on the recall of a cut-off that these rows may have chosen."""
@@ -114,7 +150,7 @@ class Guarantees(Figures):
     def _holdout_bits(self) -> float | None:
         if not (holdout := self.holdout):
             return None
-        bits, is_searched = holdout
+        bits, is_searched, _ = holdout
         return bits + (self.cutoff_bits(self.tree, self.cutoff, is_searched) if self.cutoff else 0)
 
     def _by_label(self, fixed_bits: float, counts: list[int]) -> dict[str, float]:

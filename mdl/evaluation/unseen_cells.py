@@ -1,6 +1,6 @@
 """Cells of new rows that are unlike all those of the training rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -12,13 +12,16 @@ from mdl.data.notices import rows_named, some
 from mdl.data.schema import Column, Hidden
 from mdl.data.table import Cells, Rows, Words, blanks
 from mdl.evaluation.evaluation import Evaluation
+from mdl.evaluation.profile import Profile
 from mdl.language.walk import parts
 
 _LEAST_DRIFT = 10
 _MOST_PROBES = 40
 
 
-def unseen_cells(evaluation: Evaluation, rows: Rows) -> Iterator[str]:
+def unseen_cells(
+    evaluation: Evaluation, rows: Rows, profiles: Mapping[str, Profile]
+) -> Iterator[str]:
     seen = "the declared schema" if evaluation.declared else "the values seen in training"
     for column in map(evaluation.schema.column, dict.fromkeys(evaluation.tree.columns)):
         cells, name = rows.cells[column.name], f"Column {column.name!r}"
@@ -29,6 +32,13 @@ def unseen_cells(evaluation: Evaluation, rows: Rows) -> Iterator[str]:
             yield (
                 f"{name}: {strays:,} of {rows.count:,} rows lie outside {seen}, so the model's "
                 "figures may not hold for them."
+            )
+        before = profile.blank_share if (profile := profiles.get(column.name)) else 0
+        gaps = int(blanks(cells).sum())
+        if before and gaps - before * rows.count > max(usual * rows.count, _LEAST_DRIFT):
+            yield (
+                f"{name} is blank in {gaps / rows.count:.0%} of these rows and was in {before:.1%} "
+                "of the training rows, so the answers may be off; `mdl drift` tells how far."
             )
         for is_odd, is_blank in zip(_odd_cells(column, cells), (True, False), strict=True):
             if len(odd := _bearing(evaluation, rows, column, np.flatnonzero(is_odd))):

@@ -1,6 +1,5 @@
-"""A model for use elsewhere: as SQL, as Python, as a diagram, or in a report."""
+"""A model for use elsewhere: its answers, its translations and its report."""
 
-from mdl.export.formats import export
-from mdl.export.page.page import report
-
-__all__ = ["export", "report"]
+from mdl.export.answers import predictions as predictions
+from mdl.export.formats import export as export
+from mdl.export.page.page import report as report

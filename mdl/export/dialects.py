@@ -23,13 +23,13 @@ class Dialect:
     """A longer name is cut to this many bytes."""
     false: str
     double: str
-    float32: str
-    """The shortest decimal of a 32-bit float, however that was widened."""
+    float32: str | None
+    """The shortest decimal of a 32-bit float, however that was widened, if the engine has it."""
     character: str
     find: str
     suffix: str
     matches: str | None
-    """Whether a regular expression is found in a text. None where there is only GLOB."""
+    """Whether a regular expression is found in a text. None where `pattern_match` must do."""
     day: str
     date: str
     day_number: str
@@ -47,6 +47,16 @@ class Dialect:
     """A text with its accents composed, where the database can do that."""
     divisor: str
     """Keeps a quotient from being finite if its divisor is zero or has overflowed."""
+    negated: str = "NOT COALESCE({}, FALSE)"
+    literal: str = "'{}'"
+    length: str = "length({})"
+    trimmed: str = "trim({}, {})"
+    pattern_match: str = "({}) GLOB {}"
+    wildcard: str = "*"
+    exact: str = "{}"
+    """A text in a form that is compared by its characters, whatever its column's collation."""
+    ignores_trailing_spaces: bool = False
+    is_transpiled: bool = False
 
     def identifier(self, name: str) -> str:
         _refuse_nul(name)
@@ -64,12 +74,14 @@ class Dialect:
         parts = []
         for is_plain, run in groupby(text, self._is_plain):
             if is_plain:
-                parts.append("'" + "".join(run).replace("'", "''") + "'")
+                parts.append(self.literal.format("".join(run).replace("'", "''")))
             else:
                 parts += [self.character.format(ord(character)) for character in run]
         return f"({' || '.join(parts)})" if len(parts) > 1 else "".join(parts) or "''"
 
     def _is_plain(self, character: str) -> bool:
+        if self.is_transpiled:
+            return True
         # In Postgres a setting decides whether a backslash escapes the quote after it.
         return character.isprintable() and (character, self.name) != ("\\", "postgres")
 
@@ -79,7 +91,7 @@ class Dialect:
             # SQLite can misread a decimal that lies almost midway between two floats.
             offset = abs(Fraction(literal) - Fraction(value)) / Fraction(math.ulp(value))
             return f"{value:.17e}" if offset > 0.49 else literal
-        # An exponent makes DuckDB read a float, not a decimal that it must round once more.
+        # An exponent makes the engine read a float, not a decimal that it must round once more.
         is_long = "." in literal and "e" not in literal and len(literal) > EXACT_DIGITS
         return literal + "e0" if is_long else literal
 
@@ -97,6 +109,7 @@ _SQLITE = Dialect(
     name_bytes=None,
     # And it would take FALSE for a column, if one had that name.
     false="0",
+    negated="NOT COALESCE({}, 0)",
     double="CAST({} AS REAL)",
     # SQLite has no such floats, but 2^29 times one is a double with the same last place.
     float32="CASE {0} * 536870912.0 "

@@ -47,6 +47,7 @@ def to_python(
     body = "\n".join(write[family_of(program)](program))
     chance = "weighted chance" if wanted.is_shifted else "chance"
     docstring = _DOCSTRING.format("label" if wanted.probability is None else chance)
+    docstring = _DOCSTRING.format("total of points") if wanted.points else docstring
     source = docstring + "\n" + "\n\n".join([*definitions(translator.helpers), body])
     return "def predict(row):\n" + textwrap.indent(source, _INDENT)
 
@@ -69,6 +70,9 @@ class _Translator:
         labels = named_labels(scorecard) if wanted == PREDICTION else self._schema.labels
         yield f"points = {dict.fromkeys(labels, 0.0)!r}"
         yield from self._cards(scorecard.body, heading.label)
+        if wanted.points:
+            yield f"return int(points[{heading.label!r}] - points[{heading.against!r}])"
+            return
         if heading.even_points and not wanted.cutoff:
             yield f"points[{heading.label!r}] -= {heading.even_points!r}"
         if wanted.probability is not None:

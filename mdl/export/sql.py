@@ -8,9 +8,12 @@ from mdl.export.dialects import DIALECTS
 from mdl.export.sql_parts import Translator
 from mdl.export.sql_scorecards import scorecard_sql
 from mdl.export.translation import PREDICTION, Wanted, end_of, require_built_in
+from mdl.export.transpiled import TRANSPILED, transpiled
 from mdl.families import RULES, SCORECARDS, family_of
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, Program
+
+_DIALECTS = DIALECTS | TRANSPILED
 
 
 def to_sql(
@@ -20,12 +23,13 @@ def to_sql(
     dialect: str = "sqlite",
     wanted: Wanted = PREDICTION,
 ) -> str:
-    check_name("SQL dialect", dialect, DIALECTS)
+    check_name("SQL dialect", dialect, _DIALECTS)
     require_built_in(program, grammar, "SQL")
     _refuse_namesakes(program, schema, dialect)
-    sql = Translator(schema, DIALECTS[dialect])
+    sql = Translator(schema, _DIALECTS[dialect])
     write = {RULES: _rule_sql, SCORECARDS: scorecard_sql}[family_of(program)]
-    return write(program, sql, schema.labels, wanted)
+    text = write(program, sql, schema.labels, wanted)
+    return transpiled(text, sql.dialect) if sql.dialect.is_transpiled else text
 
 
 def _rule_sql(program: Program, sql: Translator, _: tuple[str, ...], wanted: Wanted) -> str:
@@ -39,7 +43,7 @@ def _rule_sql(program: Program, sql: Translator, _: tuple[str, ...], wanted: Wan
 
 def _refuse_namesakes(program: Program, schema: Schema, dialect: str) -> None:
     header = [*(column.name for column in schema.columns), *schema.ignored, schema.target]
-    as_read = DIALECTS[dialect].name_as_read
+    as_read = _DIALECTS[dialect].name_as_read
     used = {as_read(name): name for name in program.columns}
     for other in header:
         if (name := used.get(as_read(other), other)) != other:

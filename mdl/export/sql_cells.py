@@ -3,6 +3,7 @@
 import re
 
 from mdl.data.schema import Column
+from mdl.errors import ProgramError
 from mdl.export.dialects import Dialect
 
 _SPACES = " \t\r\n"
@@ -27,6 +28,10 @@ def may_be_typed(column: Column) -> bool:
 
 
 def _number(name: str, column: Column, dialect: Dialect) -> str:
+    if column.stored == "duration" and dialect.is_transpiled:
+        raise ProgramError(
+            f"cannot export to {dialect.name}: {column.name!r} held durations; learn from numbers"
+        )
     if column.stored == "duration" and dialect.name != "sqlite":
         return f"({dialect.double.format(f'extract(epoch FROM {name})')} / 86400)"
     if column.stored == "spelled" and dialect.name == "duckdb":
@@ -47,6 +52,8 @@ def _number(name: str, column: Column, dialect: Dialect) -> str:
 
 def _day(name: str, column: Column, dialect: Dialect) -> str:
     zone = column.stored.removeprefix("zone ")
+    if dialect.is_transpiled and column.stored.startswith("zone"):
+        return f"substr(CAST({name} AS TEXT), 1, 10)"
     if column.stored == "zones" or (zone != column.stored and dialect.name == "sqlite"):
         return f"substr({name}, 1, 10)"
     if zone != column.stored:
@@ -64,11 +71,10 @@ def _day(name: str, column: Column, dialect: Dialect) -> str:
 
 
 def _word(name: str, column: Column, dialect: Dialect) -> str:
+    text = f"CAST({name} AS TEXT)" if dialect.exact == "{}" else dialect.exact.format(name)
     if column.stored == "padded":
-        text = dialect.normalised.format(f"CAST({name} AS TEXT)")
-        text = f"replace({text}, {dialect.text(chr(0xA0))}, ' ')"
+        text = f"replace({dialect.normalised.format(text)}, {dialect.text(chr(0xA0))}, ' ')"
         text = f"replace({text}, {dialect.text(chr(13) + chr(10))}, {dialect.text(chr(10))})"
-        return f"trim({text}, {dialect.text(_SPACES)})"
-    if column.kind == "text" and may_be_typed(column):
-        return f"CAST({name} AS TEXT)"
-    return name
+        return dialect.trimmed.format(text, dialect.text(_SPACES))
+    is_cast = column.kind == "text" and may_be_typed(column)
+    return text if is_cast or dialect.exact != "{}" else name

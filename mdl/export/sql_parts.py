@@ -4,7 +4,6 @@ A condition's SQL is true exactly where the condition is, and false or NULL else
 and OR keep that so; only NOT has to tell NULL from false.
 """
 
-import glob
 import math
 import re
 import sys
@@ -74,7 +73,7 @@ class Translator:
                 parts = [self.truth(part).within(binding) for part in operands(node, node.op)]
                 return Sql(f" {binding.name} ".join(parts), binding)
             case "not_":
-                return _test(f"NOT COALESCE({self.truth(args[0]).text}, {self.dialect.false})")
+                return _test(self.dialect.negated.format(self.truth(args[0]).text))
             case "xor":
                 voters = operands(node, "xor")
                 odd = [str(count) for count in range(1, len(voters) + 1, 2)]
@@ -107,7 +106,7 @@ class Translator:
                 return self._compare(args[0], "<>", args[1])
             case "equal" if (left := self._words(args[0])) and (right := self._words(args[1])):
                 one, other = (
-                    f"CAST({self._word(c)} AS TEXT)" if _is_typed_category(c) else self._word(c)
+                    self._as_text(c) if _is_typed_category(c) else self._word(c)
                     for c in (left, right)
                 )
                 is_text = left.kind == right.kind == "text"
@@ -129,7 +128,7 @@ class Translator:
             return _test(f"{name} IS NULL")
         if column.kind == "text":
             return Sql(self.dialect.false)
-        word = f"CAST({name} AS TEXT)" if _is_typed_category(column) else self._word(column)
+        word = self._as_text(column) if _is_typed_category(column) else self._word(column)
         return Sql(f"{name} IS NULL OR {word} = ''", Binding.OR)
 
     def _one_of(self, node: Argument, members: Sequence[Any]) -> Sql:
@@ -152,15 +151,21 @@ class Translator:
     def _has_word(self, padded: str, word: str) -> Sql:
         if matches := self.dialect.matches:
             return _test(matches.format(padded, self.dialect.text(word_pattern(word))))
-        pattern = word_pattern(word, glob.escape)
-        return _test(f"({padded}) GLOB {self.dialect.text(f'*{pattern}*')}")
+        wildcard = self.dialect.wildcard
+        special = "*?[" if wildcard == "*" else "%_["
+        pattern = word_pattern(word, lambda each: f"[{each}]" if each in special else each)
+        literal = self.dialect.text(wildcard + pattern + wildcard)
+        return _test(self.dialect.pattern_match.format(padded, literal))
 
     def _match(self, op: str, name: str, piece: str) -> Sql:
         literal = self.dialect.text(piece)
         if op == "contains":
             return _test(f"{self.dialect.find.format(name, literal)} > 0")
         end = "substr({}, 1, {})" if op == "starts_with" else self.dialect.suffix
-        return _test(f"{end.format(name, len(piece))} = {literal}")
+        # SQL Server counts a character beyond U+FFFF as two.
+        size = len(piece.encode("utf-16-le")) // 2 if self.dialect.name == "tsql" else len(piece)
+        dot = " || '.'" * (self.dialect.ignores_trailing_spaces and piece.endswith(" "))
+        return _test(f"{end.format(name, size)}{dot} = {literal}{dot}")
 
     def _compare(self, left: Argument, sign: str, right: Argument) -> Sql:
         if self._is_date(left) != self._is_date(right):
@@ -186,6 +191,11 @@ class Translator:
             return Sql(self.dialect.day.format(self._name(node)))
         if column_of(node) is not None:
             template = self.dialect.float32 if self._column(node).float32 else "{}"
+            if template is None:
+                raise ProgramError(
+                    f"cannot export to {self.dialect.name}: {column_of(node)!r} held 32-bit "
+                    "floats, which it cannot read as the model does; learn from 64-bit ones"
+                )
             return Sql(template.format(self._name(node)), reach=sys.float_info.max)
         assert isinstance(node, Program)
         args: Sequence[Any] = node.args
@@ -204,10 +214,11 @@ class Translator:
 
     def _occurrences(self, node: Argument, piece: str | None = None) -> Sql:
         """Of a piece of text, or of any character."""
-        word = self._word(self._column(node))
+        word, length = self._word(self._column(node)), self.dialect.length.format
         if piece is None:
-            return Sql(f"length({word})", reach=_MOST_CHARACTERS)
-        removed = f"length({word}) - length(replace({word}, {self.dialect.text(piece)}, ''))"
+            return Sql(length(word), reach=_MOST_CHARACTERS)
+        rest = f"replace({word}, {self.dialect.text(piece)}, '')"
+        removed = f"{length(word)} - {length(rest)}"
         if len(piece) == 1:
             return Sql(removed, Binding.SUM, _MOST_CHARACTERS)
         return Sql(f"({removed}) / {len(piece)}", Binding.PRODUCT, _MOST_CHARACTERS)
@@ -246,6 +257,10 @@ class Translator:
         if column.reading == "true-false":
             return self.dialect.truth_word.format(name)
         return f"COALESCE({name}, '')" if column.kind == "text" else name
+
+    def _as_text(self, column: Column) -> str:
+        word = self._word(column)
+        return f"CAST({word} AS TEXT)" if self.dialect.exact == "{}" else word
 
     def _column(self, node: Argument) -> Column:
         return self._schema.column(str(column_of(node)))

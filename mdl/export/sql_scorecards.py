@@ -20,8 +20,10 @@ _MOST_ARGUMENTS = 100
 def scorecard_sql(
     scorecard: Program, sql: Translator, labels: tuple[str, ...], wanted: Wanted
 ) -> str:
-    even_points = 0 if wanted.cutoff else scorecard.heading.even_points
+    even_points = 0 if wanted.cutoff or wanted.points else scorecard.heading.even_points
     card, text = _Card(scorecard, sql, even_points), sql.dialect.text
+    if wanted.points:
+        return card.lead(scorecard.heading.label, scorecard.heading.against)
     if wanted.probability is not None:
         return card.chance(wanted.probability, labels, wanted.undone or {})
     if cutoff := wanted.cutoff:
@@ -55,6 +57,8 @@ class _Card:
     def chance(self, label: str, labels: tuple[str, ...], undone: Mapping[str, int]) -> str:
         """One over the sum of every label's odds against this one."""
         dialect, odds = self._sql.dialect, ["1"]
+        # SQL Server gives a power the type of its base.
+        two = dialect.double.format(2) if dialect.is_transpiled else 2
         rivals = [rival for rival in labels if rival != label]
         unnamed = [rival for rival in rivals if rival not in self.named]
         for rival in [*(rival for rival in rivals if rival in self.named), *unnamed[:1]]:
@@ -64,7 +68,7 @@ class _Card:
             alike = unnamed if rival in unnamed else [rival]
             factor = sum(undone.get(label, 1) / undone.get(each, 1) for each in alike)
             times = f"{dialect.number(Decimal(repr(factor)))} * " * (factor != 1)
-            odds.append(f"{times}power(2, {doublings})")
+            odds.append(f"{times}power({two}, {doublings})")
         return f"1 / ({' + '.join(odds)})" if rivals else dialect.double.format(1)
 
     def lead(self, label: str, other: str) -> str:

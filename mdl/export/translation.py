@@ -35,6 +35,7 @@ class Wanted(NamedTuple):
     """Class weights by which a scorecard's odds are to be divided."""
     is_shifted: bool = False
     """Whether weights shift the chance, which the export then says."""
+    points: bool = False
 
 
 PREDICTION = Wanted()

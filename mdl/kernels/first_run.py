@@ -5,6 +5,7 @@ second process compiles the improver's, which a search comes to last. The search
 process rather than compile one of the two annealers too, as they are large.
 """
 
+import logging
 import os
 import subprocess
 import sys
@@ -15,7 +16,6 @@ from typing import Any
 
 from numba.core import event
 
-from mdl.data.notices import notify
 from mdl.kernels.jit import KERNELS, cache_of
 from mdl.kernels.kernel_cache import MISSING, KernelCache, writable_folder
 from mdl.options import cores
@@ -44,7 +44,8 @@ class _Misses(event.Listener):  # type: ignore[misc]
         if self._is_first:
             self._is_first, folder = False, writable_folder()
             if not self._tell:
-                notify(_COMPILING if folder else _UNKEPT)
+                # This is about the machine, so it is no notice for a model to keep.
+                logging.getLogger("mdl").warning(_COMPILING if folder else _UNKEPT)
             if folder and cores() > 1 and cache.name not in ANNEALERS and _lacks_annealers():
                 with suppress(OSError):
                     self.helper = _start_helper()

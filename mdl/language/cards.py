@@ -43,6 +43,23 @@ def terms_of(branch: Program, label: str) -> Iterator[Term]:
             raise ProgramError(f"a card with {branch.op!r} in it is no plain list of terms")
 
 
+def own_terms(program: Program) -> tuple[dict[str, list[Term]], bool]:
+    """By column, the terms that use no other; and whether the card has nothing else but a start.
+
+    Only a single card has any.
+    """
+    if not program.has_heading or program.body.is_if:
+        return {}, False
+    found: dict[str, list[Term]] = {}
+    is_additive = True
+    for term in terms_of(program.body, program.heading.label):
+        names = {*Program(term.op, term.args).columns}
+        is_additive &= len(names) <= 1
+        if len(names) == 1:
+            found.setdefault(names.pop(), []).append(term)
+    return found, is_additive
+
+
 def body_rule(scorecard: Program, grammar: Grammar) -> str:
     return grammar.alternatives["start"][scorecard.op].slots[-1]
 

@@ -90,6 +90,10 @@ class Grammar:
     def parse(self, text: str) -> Program:
         return self._syntax.parse(text)
 
+    def parse_condition(self, text: str) -> Program:
+        """Of a grammar whose rules may be `if CONDITION then LABEL else LABEL`."""
+        return self._syntax.parse(text, "if ", ' then "" else ""').fork.condition
+
     def tree_of(self, program: Program | str) -> Program:
         if not isinstance(program, Program | str):
             raise ProgramError(f"expected a program or its text, not a {type(program).__name__}")

@@ -91,7 +91,7 @@ def _choose(condition: Truths, then: Any, otherwise: Any) -> Any:
     return Words(np.where(condition, then.codes, otherwise.codes), then.values)
 
 
-def _missing(cells: Value) -> Truths:
+def is_missing(cells: Value) -> Truths:
     return cells.codes < 0 if isinstance(cells, Words) else np.isnan(cells)
 
 
@@ -162,9 +162,9 @@ BUILT_IN = {
     "at_least": _primitive(operator.ge, *_CUT),
     "below": _primitive(operator.lt, *_CUT),
     "equals": _match(lambda cells, value: _one_of(cells, (value,))),
-    "differs": _match(lambda cells, value: ~(_one_of(cells, (value,)) | _missing(cells))),
+    "differs": _match(lambda cells, value: ~(_one_of(cells, (value,)) | is_missing(cells))),
     "one_of": _match(_one_of, "CATEGORIES"),
-    "missing": _primitive(_missing, "optional -> truth"),
+    "missing": _primitive(is_missing, "optional -> truth"),
     "is_true": _primitive(_flag(1, "true"), "flag -> truth"),
     "is_false": _primitive(_flag(0, "false"), "flag -> truth"),
     "greater": _primitive(operator.gt, *_ORDER),

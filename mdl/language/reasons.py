@@ -15,6 +15,7 @@ from mdl.language.evaluate import evaluate, route
 from mdl.language.grammar import Grammar
 from mdl.language.lines import text_of
 from mdl.language.points import term
+from mdl.language.primitives import is_missing
 from mdl.language.program import ColumnRef, Program
 from mdl.language.tokens import spell
 
@@ -102,7 +103,7 @@ class RuleReasons:
     def _lacks(self, node: Program) -> Mask:
         lacks = ~self._everywhere
         for cells in map(self._rows.cells.__getitem__, node.columns):
-            lacks = lacks | (cells.codes < 0 if isinstance(cells, Words) else np.isnan(cells))
+            lacks = lacks | is_missing(cells)
         return lacks
 
     def _values(self, node: Program, rows: Mask | slice = slice(None)) -> Texts:

@@ -47,19 +47,22 @@ class Syntax:
                 found[str(alternative.op)] = alternative
         return found
 
-    def parse(self, text: str) -> Program:
+    def parse(self, text: str, before: str = "", after: str = "") -> Program:
+        """The text stands between `before` and `after`, which no message shows."""
+        own, text = text, before + text + after
         if len(text) > MAX_PROGRAM_CHARACTERS:
             raise ProgramError(f"the program is longer than {MAX_PROGRAM_CHARACTERS:,} characters")
         try:
             tree = self._parser.parse(text)
         except lark.UnexpectedInput as error:
-            raise ProgramError(self._syntax_error(text, error)) from None
+            raise ProgramError(self._syntax_error(own, len(before), error)) from None
         built: dict[int, Program] = {}
         for node in tree.iter_subtrees():
             # Where no column may stand, the lexer would read `order` as `or der`.
             for part in node.children:
                 if isinstance(part, lark.Token) and _WITHIN_WORD.match(text, part.end_pos or 0):
-                    raise ProgramError(_with_caret("syntax error", "", text, part.start_pos or 0))
+                    position = (part.start_pos or 0) - len(before)
+                    raise ProgramError(_with_caret("syntax error", "", own, position))
             args: list[Argument] = [
                 built[id(part)] if isinstance(part, lark.Tree) else read_token(part.type, str(part))
                 for part in node.children
@@ -74,9 +77,11 @@ class Syntax:
                 built[id(node)] = args[0]
         return check_nesting(built[id(tree)])
 
-    def _syntax_error(self, text: str, error: lark.UnexpectedInput) -> str:
+    def _syntax_error(self, text: str, offset: int, error: lark.UnexpectedInput) -> str:
+        position = (error.pos_in_stream or 0) - offset
         ended = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
-        position = len(text.rstrip()) if ended else error.pos_in_stream or 0
+        if ended := ended or position >= len(text):
+            position = len(text.rstrip())
         names = getattr(error, "accepts", None) or getattr(error, "allowed", None) or ()
         expected = [
             name if name in TERMINALS else self._parser.get_terminal(name).pattern.value

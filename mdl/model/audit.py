@@ -14,6 +14,7 @@ from mdl.data.hashes import fingerprint
 from mdl.data.table import Table
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.frontier import FrontierPoint, Pick
+from mdl.evaluation.profile import profiles_of
 from mdl.families import family_of
 from mdl.language.program import Label, Program
 from mdl.model.model import Model
@@ -56,6 +57,7 @@ class Auditor:
             for name, (point, value, optimal, bound) in outcome.picks.items()
         }
         objectives = picks[settings.objective].training.objectives(settings.rate)
+        trees = {pick.program: pick.tree for pick in picks.values()}.values()
         return Model(
             grammar=self._code.grammar,
             schema=self._code.schema,
@@ -72,6 +74,7 @@ class Auditor:
             label_values=self._table.label_values,
             unsearched=self._family.unsearched(settings.objective, picks, objectives),
             p_value=outcome.p_value,
+            profiles=profiles_of(self._table, self._code.schema, self._code.grammar, trees),
         )
 
     def _reported(self, point: Point, outcome: Outcome) -> FrontierPoint:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from math import fsum
 from numbers import Real
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from mdl.coding.code import Code
 from mdl.data.amounts import Amounts
@@ -15,23 +15,33 @@ from mdl.data.assemble import Portion
 from mdl.data.groups import shared_copies
 from mdl.data.hashes import fingerprint
 from mdl.data.notices import notify
-from mdl.data.sources import Source
-from mdl.data.splits import split
-from mdl.data.table import Cells, Table, Words
-from mdl.errors import DataError, MdlError
+from mdl.data.parts import from_numpy
+from mdl.data.splits import drawn_share, split
+from mdl.data.table import Cells, Counts, Table, Words
+from mdl.data.writing import format_of, table_bytes
+from mdl.errors import DataError, MdlError, check_type
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.frontier import FrontierPoint, Pick
 from mdl.evaluation.guarantees import Holdout
 from mdl.language.evaluate import mistakes
+from mdl.model.files.atomic import write_file
 from mdl.model.model import Model
 from mdl.model.sources import Given
+from mdl.options import Request
+from mdl.reading.conditions import Condition
+from mdl.reading.sources import Source
 from mdl.search.weights import row_weights
 
 
-def read_with_holdout(source: Source, test: Any) -> tuple[Table, Table | None]:
-    """The rows to learn from, and those that `test` asks for."""
-    if isinstance(test, Real):
-        return _read_share(source, float(test))
+def read_with_holdout(source: Source, asked: Request) -> tuple[Table, Table | None]:
+    """The rows to learn from, and those that `test` or `test_where` asks for."""
+    test = asked.test
+    if test is not None and asked.test_where is not None:
+        raise MdlError("give either test or test_where, not both")
+    if isinstance(test, Real) or asked.test_where is not None:
+        return _read_parts(source.kept_open(), asked)
+    if asked.test_output is not None:
+        raise MdlError("test_output saves the rows that a test share or test_where holds out")
     X = source.X
     if isinstance(test, str) and isinstance(X, str) and test == X == "-":
         raise MdlError("standard input cannot hold both the training rows and the test rows")
@@ -59,18 +69,37 @@ def read_with_holdout(source: Source, test: Any) -> tuple[Table, Table | None]:
     return training, held_out
 
 
-def _read_share(source: Source, share: float) -> tuple[Table, Table]:
-    if not 0 < share < 1:
+def _read_parts(source: Source, asked: Request) -> tuple[Table, Table]:
+    where, condition = asked.test_where, None
+    if where is not None:
+        check_type("test_where", where, str, "a condition's text")
+        condition = Condition.read(where, source.columns)
+    elif not 0 < asked.test < 1:
+        share = float(asked.test)
         raise MdlError(f"a test share must lie above 0 and below 1, such as 0.25, not {share:g}")
+    splitting = condition.columns if condition else []
+
+    def held_out_of(whole: Table) -> Counts:
+        if condition is None:
+            return drawn_share(whole, float(asked.test))
+        holds = condition.holds()[source.positions(whole)]
+        if holds.all() or not holds.any():
+            raise MdlError(f"{'every' if holds.all() else 'no'} row meets test_where, {where!r}")
+        return np.where(holds, 1 if whole.counts is None else whole.counts, 0)
+
     if isinstance(source.X, Table):
         whole = source.table()
-        if not whole.schema.declared:
-            raise MdlError(
-                "this Table's schema was inferred from all its rows, so none can be held out; "
-                "pass the rows that it was read from"
+        if not whole.schema.declared or condition or asked.test_output:
+            cause = (
+                "is read already" if whole.schema.declared else "took its schema from all its rows"
             )
-        return split(whole, share, lambda portion, _: whole.take(*portion))
+            raise MdlError(
+                f"this Table {cause}, so none can be held out; pass the rows that it was read from"
+            )
+        return split(whole, held_out_of(whole), lambda portion, _: whole.take(*portion))
     opened = source.opened()
+    # Every new row lies on one side of such a split, so a cut on its columns would not carry over.
+    opened = opened._replace(ignore=[*opened.ignore, *splitting])
 
     def read(portion: Portion, like: Table | None) -> Table:
         # The parts get their groups from the whole.
@@ -79,10 +108,25 @@ def _read_share(source: Source, share: float) -> tuple[Table, Table]:
         return part.table(portion=portion)
 
     # Reading every row serves only to draw them in a way that their order cannot change.
-    training, held_out = split(opened.table(), share, read)
+    whole = opened.table()
+    training, held_out = split(whole, held_out_of(whole), read)
     new = (notice for notice in held_out.notices if notice not in training.notices)
     notify(*training.notices, *(f"In the test rows: {notice}" for notice in new))
+    if asked.test_output is not None:
+        _save(source, held_out, asked.test_output)
     return training, held_out
+
+
+def _save(source: Source, held_out: Table, path: str | Path) -> None:
+    """With every column of the source, as the source has it."""
+    columns = source.copied(source.header)
+    rows = from_numpy(source.positions(held_out))
+    columns = {name: cells.take(rows) for name, cells in columns.items()}
+    if source.y is not None:
+        columns[held_out.schema.target] = held_out.labels.tolist()
+    if held_out.count_column:
+        columns[held_out.count_column] = held_out.counts
+    write_file(path, table_bytes(pa.table(columns), format_of(path)))
 
 
 def start_cautions(given: Given, training: Table, has_test: bool, has_folds: bool) -> Iterator[str]:
@@ -133,7 +177,9 @@ def with_test(model: Model, table: Table, is_new: bool) -> Model:
         return point._replace(test_error=float(wrong), test_log_loss=fit.log_loss if fit else None)
 
     picks = {
-        name: replace(pick, test=evaluate_held_out(model, pick, table, is_new))
+        name: replace(
+            pick, test=evaluate_held_out(model, pick, table, is_new).with_intervals(table)
+        )
         for name, pick in model.picks.items()
     }
     return replace(model, picks=picks, frontier=tuple(map(tested, model.frontier)))

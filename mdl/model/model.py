@@ -10,16 +10,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.data.notices import notify
-from mdl.data.sources import read_rows
 from mdl.data.table import Rows
 from mdl.errors import MdlError, NoConsistentProgram, suggestion
+from mdl.evaluation.attribution import main_reasons
 from mdl.evaluation.unseen_cells import unseen_cells
 from mdl.language.primitives_file import Primitives, functions_of
 from mdl.model.files import storage
-from mdl.model.files.atomic import write_text
+from mdl.model.files.atomic import write_file
 from mdl.model.result import Result
 from mdl.model.text import summary
 from mdl.model.text.cautions import unsearched_notice
+from mdl.options import check_whole
+from mdl.reading.sources import read_rows
+
+_MOST_REASONS = 100
+NO_PROFILES = (
+    "this model is from an earlier release, and keeps no profile of its training rows; "
+    "`mdl score PROGRAM DATA --output FILE` on those rows makes one that does"
+)
 
 
 class Model(Result):
@@ -73,6 +81,27 @@ class Model(Result):
         """For each row, the tests that decided it or a score's terms by size, with its values."""
         return self.training.reasons(self.inputs(X, encoding, sheet))
 
+    def points(
+        self, X: Any, *, encoding: str | None = None, sheet: str | None = None
+    ) -> NDArray[np.float64]:
+        """Each row's total on a card. With more than two labels, a row has one for each label."""
+        return self.training.points(self.inputs(X, encoding, sheet))
+
+    def reasons(
+        self, X: Any, most: int = 4, *, encoding: str | None = None, sheet: str | None = None
+    ) -> NDArray[np.object_]:
+        """For each row, the columns that move it furthest from a typical row toward `positive`.
+
+        With more than two labels it is toward the row's answer. None fills the places left over.
+        """
+        check_whole("the number of reasons", most, 1, _MOST_REASONS)
+        names = dict.fromkeys(self.tree.columns)
+        if names and not self.profiles:
+            raise MdlError(f"reasons need a typical row, but {NO_PROFILES}")
+        rows, column = self.inputs(X, encoding, sheet), self.schema.column
+        typical = {n: self.profiles[n].typical_cells(column(n), rows.count) for n in names}
+        return main_reasons(self.training, rows, Rows(typical, rows.count), int(most))
+
     def choose(self, objective: str) -> Self:
         """The model that another objective picks from the same frontier."""
         if objective in self.unsearched:
@@ -86,7 +115,7 @@ class Model(Result):
 
     def save(self, path: str | Path) -> None:
         """Write the model as JSON, atomically."""
-        write_text(path, storage.to_json(self))
+        write_file(path, storage.to_json(self))
 
     def __str__(self) -> str:
         return summary.as_text(self)
@@ -101,7 +130,7 @@ class Model(Result):
         """The cells that the program needs, with a notice of those unlike those it learned."""
         rows = read_rows(X, self.schema, self.tree.columns, encoding=encoding, sheet=sheet)
         if rows is not X:
-            notify(*unseen_cells(self.training, rows))
+            notify(*unseen_cells(self.training, rows, self.profiles))
         return rows
 
     def _own_value(self, text: str) -> Any:

@@ -9,6 +9,7 @@ from mdl.attributes import Delegate
 from mdl.data.schema import Schema
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.frontier import Folds, FrontierPoint, Loss, Pick, TrainingFigures
+from mdl.evaluation.profile import Profile
 from mdl.families import Family, family_of
 from mdl.language.grammar import Grammar
 from mdl.options import SearchOptions
@@ -46,6 +47,12 @@ class Result(TrainingFigures):
     """The objectives whose pick may be only where the search stopped looking."""
     p_value: float | None = None
     """For a card, that of the hypothesis that the labels have nothing to do with the inputs."""
+    profiles: Mapping[str, Profile] = field(default_factory=dict)
+    """Of each column that a pick uses. A model from before version 3 has none."""
+    test_where: str | None = None
+    """The condition that the held-out rows met, if one chose them."""
+    notices: tuple[str, ...] = ()
+    """Those of its run, but for the ones on reading the table, which may quote any cell."""
     is_from_file: bool = False
     """Whether its schema is one that a file held, and so is saved again as it is."""
 

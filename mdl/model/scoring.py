@@ -1,35 +1,39 @@
 """Scoring a model, or a program that a person wrote, on any rows."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mdl.coding.certificate import reading_bits
 from mdl.coding.code import Code
+from mdl.coding.widening import respelled, widen
 from mdl.data.amounts import Amounts
 from mdl.data.hashes import fingerprint
 from mdl.data.identifiers import group_notices
 from mdl.data.notices import notify
 from mdl.data.schema import Schema
-from mdl.data.sources import Source
 from mdl.data.table import Table
 from mdl.errors import MdlError
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.frontier import FrontierPoint, Pick
 from mdl.evaluation.guarantees import Holdout
 from mdl.evaluation.metrics import Tally
+from mdl.evaluation.profile import profiles_of
 from mdl.families import family_of
 from mdl.language.grammar import Grammar
-from mdl.language.primitives_file import Primitives
+from mdl.language.primitives_file import Primitives, functions_of
+from mdl.model.contrasts import challenger_of, compared, subgroups
 from mdl.model.files.atomic import check_writable
 from mdl.model.files.migrations import comparable_fingerprint
 from mdl.model.model import Model
 from mdl.model.result import GIVEN
-from mdl.model.sources import ProgramSource, resolve_unchanged
-from mdl.model.widening import respelled, widen
+from mdl.model.sources import Given, ProgramSource, resolve_unchanged
 from mdl.options import DELTA, check_delta
+from mdl.reading.sources import Source
 
 
 def score(
@@ -49,6 +53,8 @@ def score(
     delta: float | None = None,
     holdout: bool = False,
     cutoff: Mapping[Any, float] | None = None,
+    by: str | None = None,
+    against: Model | str | Path | None = None,
     output: str | Path | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -59,9 +65,12 @@ def score(
     so the rows may be the model's own or others. `holdout` vouches that the program was fixed
     without any of them, for a tighter bound. `cutoff` is as for `Model.predict`, and the bounds
     pay for it. `output` saves a program as a model. `count`, `weight`, `group` and `independent`
-    are as for `learn`, and default to a model's own columns.
+    are as for `learn`, and default to a model's own columns. `by` names a column or a condition
+    that makes subgroups. `against` is a challenger: a model, its file, or a column that holds its
+    answers, chances or scores.
     """
-    language, tree, model = resolve_unchanged(program, grammar, schema, primitives)
+    functions = functions_of(primitives)
+    _, tree, model = given = resolve_unchanged(program, grammar, schema, functions)
     if tree is None:
         raise MdlError("there is no program to score")
     if delta is None:
@@ -74,40 +83,101 @@ def score(
             raise MdlError(
                 "a model file holds no cutoff; save it without, and give one to each use"
             )
-        check_writable(output, [program, X, schema, grammar, primitives])
+        check_writable(output, [program, X, schema, grammar, primitives, against])
     amounts = Amounts(count, weight, group, independent)
     source = Source(X, y, target, ignore, schema, amounts, encoding, sheet)
+    source = source.kept_open(model.schema if model else None)
+    table = table_for(model, source) if model else source.table()
+    asked = Asked(holdout, cutoff, by, against, functions, output)
+    return scored(given, source, table, delta, asked)
+
+
+class Asked(NamedTuple):
+    """Those keywords of `score` that do not bear on reading the table."""
+
+    holdout: bool
+    cutoff: Mapping[Any, float] | None
+    by: str | None
+    against: Model | str | Path | None
+    primitives: Primitives
+    output: str | Path | None = None
+
+
+def scored(given: Given, source: Source, table: Table, delta: float, asked: Asked) -> Evaluation:
+    """`table` was read from `source`, which is kept open."""
+    (grammar, tree, model), (holdout, cutoff, by, against, primitives, output) = given, asked
+    assert tree
     if model:
-        table = table_for(model, source)
-        code, weights = Code(language, model.schema), model.training.weights
+        code, weights = Code(grammar, model.schema), model.training.weights
     else:
-        table = source.table()
         tree = respelled(tree, table.schema.labels)
-        code, weights = Code(language, widen(table.schema, tree, language)), None
+        code, weights = Code(grammar, widen(table.schema, tree, grammar)), None
     notify(*group_notices(table))
-    positive = model.positive if model else None
-    evaluation = family_of(tree).evaluation.of(tree, table, code, delta, weights, positive)
+    evaluate = partial(family_of(tree).evaluation.of, tree, code=code, delta=delta, weights=weights)
+    evaluation = evaluate(table, positive=model.positive if model else None)
     if output is not None:
         _as_model(evaluation, table).save(output)
-    is_learned = model is not None and model.objective != GIVEN
-    evaluation = evaluation.trained_on(model.training) if model else evaluation
-    evaluation = evaluation.with_cutoff(cutoff)
-    if not holdout:
-        return evaluation
-    if model and is_learned and model.test and evaluation.rows == model.rows + model.test.rows:
+    vouched = _holdout(evaluation, model) if holdout else None
+    whole = evaluation.trained_on(model.training) if model else evaluation
+
+    def completed(found: Evaluation, rows: Table) -> Evaluation:
+        return replace(found, holdout=vouched).with_cutoff(cutoff).with_intervals(rows)
+
+    def of_subgroup(rows: Table) -> Evaluation:
+        found = evaluate(rows, positive=whole.positive)
+        found = found.trained_on(model.training if model else whole)
+        return completed(found, rows) if whole.has_fixed_chances else found.with_cutoff(cutoff)
+
+    result = completed(whole, table)
+    if by is not None:
+        parts = {name: of_subgroup(rows) for name, rows in subgroups(by, source, table)}
+        result = replace(result, by_column=by, by=parts)
+    if against is not None:
+        other = challenger_of(against, source, primitives)
+        are_new = whole.has_fixed_chances and not any(
+            isinstance(each, Model) and _has_seen(each, source, table) for each in (model, other)
+        )
+        if not are_new:
+            notify("One of the two was fitted to these rows, so the differences have no intervals.")
+        result = replace(result, against=compared(result, other, source, table, are_new))
+    return result
+
+
+def _holdout(evaluation: Evaluation, model: Model | None) -> Holdout | None:
+    """What the user's word that the rows are new is worth."""
+    if not model or model.objective == GIVEN:
+        # Unless a declared schema fixed them, these rows may have chosen the readings.
+        return Holdout(0 if evaluation.declared else reading_bits(evaluation.tree), False)
+    if model.test and evaluation.rows == model.rows + model.test.rows:
         notify(
             "These rows are as many as the model's training and test rows together. "
             "If they are those rows, the holdout bound is false; use the model's own test."
         )
-    elif model and is_learned and _are_multiples(evaluation.tallies, model.training.tallies):
+    elif _are_multiples(evaluation.tallies, model.training.tallies):
         notify(
             "These rows give the very counts of the model's training rows, or a multiple of them, "
             "so there is no holdout bound; use the certificate."
         )
-        return evaluation
-    # Unless a search or a declared schema fixed them, these rows may have chosen the readings.
-    bits = 0 if is_learned or evaluation.declared else reading_bits(tree)
-    return replace(evaluation, holdout=Holdout(bits, is_learned))
+        return None
+    return Holdout()
+
+
+def _has_seen(model: Model, source: Source, table: Table) -> bool:
+    """Whether the rows give the counts of a search's training rows, with or without its test."""
+    if model.objective == GIVEN:
+        return False
+    with suppress(MdlError):
+        rows = source.rows(model.schema, model.tree.columns).take(source.positions(table))
+        table = replace(table, schema=model.schema, rows=rows, groups=None)
+        found, learned = _counts(score(model, table)), _counts(model.training)
+        return found == learned or (
+            model.test is not None and found == learned + _counts(model.test)
+        )
+    return False
+
+
+def _counts(evaluation: Evaluation) -> Counter[tuple[int, str, str]]:
+    return Counter({tally[:3]: tally.rows for tally in evaluation.tallies})
 
 
 def has_changed(model: Model, table: Table) -> bool:
@@ -139,6 +209,7 @@ def _as_model(evaluation: Evaluation, table: Table) -> Model:
         stopped=None,
         fingerprint=fingerprint(table),
         label_values=table.label_values,
+        profiles=profiles_of(table, evaluation.schema, evaluation.grammar, [evaluation.tree]),
     )
 
 

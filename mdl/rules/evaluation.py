@@ -8,7 +8,7 @@ from math import log2
 import numpy as np
 
 from mdl.data.notices import looks_continuous, some
-from mdl.data.table import Floats, Rows
+from mdl.data.table import Counts, Floats, Rows
 from mdl.evaluation.cutoffs import Cutoff, unnamed_label_bits
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.metrics import Fit, Tally, fit_of, levels_of
@@ -43,12 +43,23 @@ class RuleEvaluation(Evaluation):
         return fit._replace(levels=levels_of(chances[:, at], counts, at))
 
     def chances(self, rows: Rows, weighted: bool = True) -> Floats:
+        ends, level = self._ends(rows)
+        return self._chances_at(ends, weighted)[level]
+
+    def levels_of(self, rows: Rows) -> tuple[Floats, Counts]:
+        ends, level = self._ends(rows)
+        return np.log2(self._chances_at(ends)), level
+
+    @property
+    def has_fixed_chances(self) -> bool:
+        return self.training is not None
+
+    def _ends(self, rows: Rows) -> tuple[list[tuple[int, str]], Counts]:
         branches, answers = answer(self.tree, rows, self.grammar)
         # A branch that computes its label is split by the answer that it gave.
         width = len(answers.values)
         keys, key_of = np.unique(answers.codes + branches * width, return_inverse=True)
-        ends = [(key // width, answers.values[key % width]) for key in keys.tolist()]
-        return self._chances_at(ends, weighted)[key_of]
+        return [(key // width, answers.values[key % width]) for key in keys.tolist()], key_of
 
     def _chances_at(self, ends: Sequence[tuple[int, str]], weighted: bool = True) -> Floats:
         """At each pair of a branch and its answer, the labels' shares with one more row of each."""

@@ -1,6 +1,6 @@
 """A scorecard's answers and text. Its chances follow from its points."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import floor, log
 from typing import Any
 
@@ -8,13 +8,14 @@ import numpy as np
 
 from mdl.bounds import gamma_bits
 from mdl.bounds.lengths import arrangement_bits
-from mdl.data.table import Floats, Rows, Table
+from mdl.data.table import Counts, Floats, Rows, Table
+from mdl.evaluation.calibration import Band
 from mdl.evaluation.cutoffs import Cutoff, unnamed_label_bits
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.metrics import Fit, fit_of, levels_of
-from mdl.evaluation.text.chances import bands, fit_line, merged
+from mdl.evaluation.text.chances import fit_line, shown_bounds
 from mdl.evaluation.text.summary import evaluation_text
-from mdl.evaluation.text.wording import counted
+from mdl.evaluation.text.wording import counted, tabled
 from mdl.language.cards import card_lines
 from mdl.language.directions import points_obey
 from mdl.language.evaluate import alike_rows, answer, scorecard_points
@@ -33,19 +34,12 @@ class ScorecardEvaluation(Evaluation):
     def own_fit(
         tree: Program, table: Table, grammar: Grammar, labels: Sequence[str], amounts: Any
     ) -> Fit:
-        rows, alike = alike_rows(tree, table.rows, grammar)
-        points, heading = scorecard_points(tree, rows, grammar), tree.heading
-        group = np.zeros(rows.count, dtype=np.int64)
-        for given in points.values():
-            values, codes = np.unique(given, return_inverse=True)
-            group = np.unique(group * len(values) + codes, return_inverse=True)[1]
-        firsts = np.unique(group, return_index=True)[1]
-        points = {label: given[firsts] for label, given in points.items()}
-        index = table.labels.indices_in(labels)
-        cells = (group[alike] * len(labels) + index)[index >= 0]
+        (points, level), heading = _distinct_points(tree, table.rows, grammar), tree.heading
+        index, size = table.labels.indices_in(labels), len(points[heading.label])
+        cells = (level * len(labels) + index)[index >= 0]
         amounts = None if amounts is None else amounts[index >= 0]
-        counts = np.bincount(cells, amounts, len(firsts) * len(labels)).astype(float)
-        counts = counts.reshape(len(firsts), -1)
+        counts = np.bincount(cells, amounts, size * len(labels)).astype(float)
+        counts = counts.reshape(size, -1)
         log2_chance = log2_chances(points, heading, labels)
         fit = fit_of(log2_chance, counts, int((index < 0).sum()))
         if len(labels) != 2:
@@ -74,6 +68,17 @@ class ScorecardEvaluation(Evaluation):
         tied = (chances == chances[given][:, None]).sum(axis=1) > 1
         chances[given] = np.nextafter(chances[given], chances[given] + tied)
         return chances
+
+    def levels_of(self, rows: Rows) -> tuple[Floats, Counts]:
+        points, level = _distinct_points(self.tree, rows, self.grammar)
+        return log2_chances(points, self.tree.heading, self.schema.labels), level
+
+    def points(self, rows: Rows) -> Floats:
+        """With two labels the total of the card, and else by row and by label."""
+        found, labels = scorecard_points(self.tree, rows, self.grammar), self.schema.labels
+        if len(labels) == 2:
+            return found[self.tree.heading.label] - found[self.tree.heading.against]
+        return np.column_stack([found.get(label, np.zeros(rows.count)) for label in labels])
 
     def shift_notices(self, weighted: bool) -> list[str]:
         if self.row_weights == "relative":
@@ -116,22 +121,38 @@ class ScorecardEvaluation(Evaluation):
     def band_table(self) -> list[list[str]]:
         if self.positive is None:
             return []
-        found = bands(self.fit.levels)
-        if self.positive != self.tree.heading.label:
-            found = [band[::-1] for band in found[::-1]]
-        table = [["points", "chance", "rows", spell(self.positive)]]
-        for band in found:
-            chance, rows, positives, _ = merged(band)
-            low, high = (f"{level.points:z.0f}" for level in (band[0], band[-1]))
-            span = low if low == high else f"{low} to {high}"
-            if low != high and len(found) > 1:
-                span = f"{high} or less" if band is found[0] else span
-                span = f"{low} or more" if band is found[-1] else span
-            table.append([span, f"{chance:.1%}", f"{rows:,}", f"{positives / rows:.1%}"])
-        return table
+        found = self.bands[:: 1 if self.positive == self.tree.heading.label else -1]
+
+        def span(band: Band) -> str:
+            low, high = f"{band.least_points:z.0f}", f"{band.most_points:z.0f}"
+            if low != high and len(found) > 1 and band in (found[0], found[-1]):
+                return f"{high} or less" if band is found[0] else f"{low} or more"
+            return low if low == high else f"{low} to {high}"
+
+        columns: dict[str, Callable[[Band], str] | None] = {
+            "points": span,
+            "chance": lambda band: f"{band.chance:.1%}",
+            "rows": lambda band: f"{band.rows:,}",
+            spell(self.positive): lambda band: f"{band.positives / band.rows:.1%}",
+            "true chance": shown_bounds if self.holdout else None,
+        }
+        return tabled(columns, found)
 
     def cutoff_in_points(self) -> str:
         assert self.cutoff
         lead = self.cutoff.least_lead(heading := self.tree.heading)
         points = f"{lead} or more" if self.cutoff.label == heading.label else f"{-lead} or less"
         return f", which in points is {points}"
+
+
+def _distinct_points(
+    tree: Program, rows: Rows, grammar: Grammar
+) -> tuple[dict[str, Floats], Counts]:
+    """By label the points of each level that some row has, and each row's level."""
+    some, alike = alike_rows(tree, rows, grammar)
+    points, level = scorecard_points(tree, some, grammar), np.zeros(some.count, dtype=np.int64)
+    for given in points.values():
+        values, codes = np.unique(given, return_inverse=True)
+        level = np.unique(level * len(values) + codes, return_inverse=True)[1]
+    firsts = np.unique(level, return_index=True)[1]
+    return {label: given[firsts] for label, given in points.items()}, level[alike]

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from mdl.bounds.checks import at_least
 from mdl.coding.census import Census, enumerate_programs
 from mdl.coding.code import Code
-from mdl.data.sources import read_rows
 from mdl.data.table import Floats, Rows
 from mdl.errors import MdlError
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
+from mdl.reading.sources import read_rows
 from mdl.srm.mixture import Mixture
 from mdl.srm.programs import Classifier, Language
 

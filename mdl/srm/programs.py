@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from mdl.coding.code import Code
 from mdl.data.identifiers import one_row_of_each_group
-from mdl.data.sources import read_rows, read_table
 from mdl.data.table import Table
 from mdl.families import search
 from mdl.language.evaluate import answer, mistakes
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
+from mdl.reading.sources import read_rows, read_table
 from mdl.search.outcome import Outcome
 from mdl.search.settings import Settings
 from mdl.srm.classes import Fit

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from mdl.data.identifiers import one_row_of_each_group
 from mdl.data.schema import Column, Schema
-from mdl.data.sources import read_rows
 from mdl.data.table import Cells, Floats, Table, Words
 from mdl.errors import DataError
+from mdl.reading.sources import read_rows
 from mdl.srm.classes import Member
 from mdl.srm.selection import Selection
 

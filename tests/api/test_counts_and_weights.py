@@ -10,10 +10,10 @@ from mdl.cli.records import model_record
 from mdl.coding.census import enumerate_programs
 from mdl.coding.code import Code
 from mdl.data.amounts import Amounts
-from mdl.data.sources import Source, read_rows
 from mdl.data.splits import fold_parts
 from mdl.errors import DataError, MdlError
 from mdl.language.evaluate import evaluate, mistakes, scorecard_points
+from mdl.reading.sources import Source, read_rows
 from mdl.search.layout import Layout
 
 QUICK = {"target": "y", "effort": 0.01, "threads": 1}

@@ -9,9 +9,9 @@ import pytest
 import mdl
 from mdl import families
 from mdl.data import hashes
-from mdl.data.sources import read_table
 from mdl.errors import DataError, GrammarError
 from mdl.language.evaluate import mistakes
+from mdl.reading.sources import read_table
 from mdl.search.outcome import Claim, Outcome, Point
 
 QUICK = {"effort": 0.02}

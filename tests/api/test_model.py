@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import mdl
-from mdl.data.sources import read_table
 from mdl.evaluation.frontier import FrontierPoint, Pick
 from mdl.evaluation.guarantees import Holdout
 from mdl.evaluation.sample import Counted
 from mdl.evaluation.text.wording import percent_up
 from mdl.language.lines import Line, branch_lines
 from mdl.options import SearchOptions
+from mdl.reading.sources import read_table
 
 NESTED = 'if x > 9 then if x > 29 then "c" else "b" else if x > 4 then "b" else "a"'
 

@@ -8,7 +8,7 @@ import mdl
 from mdl.errors import ModelError
 from mdl.language import grammar
 from mdl.model.files import storage
-from mdl.model.files.atomic import write_text
+from mdl.model.files.atomic import write_file
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_a_full_disk_leaves_the_earlier_file_whole(saved, monkeypatch):
     before = saved.read_bytes()
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(mdl.MdlError, match="No space left"):
-        write_text(saved, "new")
+        write_file(saved, "new")
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
 
@@ -104,7 +104,7 @@ def test_the_whole_text_is_synced_while_the_earlier_file_still_stands(saved, mon
     monkeypatch.setattr(
         os, "fsync", lambda file: seen.append((os.fstat(file).st_size, saved.read_bytes()))
     )
-    write_text(saved, "new")
+    write_file(saved, "new")
     assert (len("new"), before) in seen
 
 
@@ -113,7 +113,7 @@ def test_a_reader_in_the_middle_of_the_earlier_file_gets_all_of_it(saved):
     before = saved.read_bytes()
     with saved.open("rb", buffering=0) as reader:
         start = reader.read(10)
-        write_text(saved, "new")
+        write_file(saved, "new")
         assert start + reader.read() == before
     assert saved.read_text() == "new"
 
@@ -122,5 +122,5 @@ def test_writing_keeps_links_and_permissions(saved):
     saved.chmod(0o640)
     link = saved.with_name("link.json")
     link.symlink_to(saved)
-    write_text(link, "new")
+    write_file(link, "new")
     assert (saved.read_text(), saved.stat().st_mode & 0o777) == ("new", 0o640)

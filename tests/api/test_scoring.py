@@ -5,8 +5,8 @@ from math import comb
 import pytest
 
 import mdl
-from mdl.data.sources import read_table
 from mdl.errors import DataError, ProgramError
+from mdl.reading.sources import read_table
 
 RULE = 'if flipper_length_mm > 205 then "Gentoo" else "Adelie"'
 

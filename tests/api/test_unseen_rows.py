@@ -9,11 +9,12 @@ import pytest
 
 import mdl
 from mdl import families
-from mdl.data.sources import Source
 from mdl.data.splits import fold_parts
 from mdl.model.folds import with_folds
 from mdl.model.holdout import read_with_holdout
 from mdl.model.processes import shared_out
+from mdl.options import Request
+from mdl.reading.sources import Source
 from mdl.search.settings import Settings
 
 QUICK = {"effort": 0.01, "target": "y"}
@@ -29,7 +30,7 @@ def frame():
 
 
 def parts(frame, share=0.25):
-    return read_with_holdout(Source(frame, target="y"), share)
+    return read_with_holdout(Source(frame, target="y"), Request(frame, test=share))
 
 
 @pytest.mark.parametrize("find", [mdl.learn, mdl.risk])
@@ -162,7 +163,7 @@ def test_what_cannot_be_held_out_is_refused(frame):
         (frame, {"test": frame[::-1]}, "are the training rows"),
         (frame, {"test": frame[["a", "y"]]}, "in the test rows: the table has no column 'b'"),
         (frame, {"folds": 1}, "from 2 up to the 240 rows"),
-        (table, {"test": 0.25}, "inferred from all its rows"),
+        (table, {"test": 0.25}, "schema from all its rows"),
     ]:
         with pytest.raises(mdl.MdlError, match=message):
             mdl.learn(rows, **asked, **QUICK)

@@ -12,7 +12,7 @@ CODE = f"{TABLE} --grammar --primitives --json"
 SEARCH = (
     f"{CODE} --delta --max-bits --max-depth --time --effort --memory --threads --class-weight "
     "--max-tests --positive --increasing --decreasing --start --cluster --output --test --folds "
-    "--count --weight --group --independent"
+    "--count --weight --group --independent --test-where --test-output"
 )
 TRADE_OFF = "--objective --rate --keep --refit --refit-start --scale"
 USE = "--objective --primitives --output"
@@ -22,18 +22,21 @@ COMMANDS = {
     "shortest": ("data", SEARCH),
     "predict": (
         "model_file data",
-        f"{USE} --explain --probabilities --unweighted --cutoff --encoding --sheet",
+        f"{USE} --explain --probabilities --unweighted --cutoff --encoding --sheet "
+        "--points --reasons --copy --json",
     ),
     "score": (
         "program data",
         f"{CODE} --objective --delta --holdout --output --cutoff --count --weight "
-        "--group --independent",
+        "--group --independent --by --against",
     ),
-    "export": ("model_file", f"{USE} --to --dialect --probability --unweighted --cutoff"),
+    "export": ("model_file", f"{USE} --to --dialect --probability --unweighted --cutoff --points"),
     "report": (
         "model_file data",
-        f"{USE} --holdout --cutoff --encoding --sheet --count --weight --group --independent",
+        f"{USE} --holdout --cutoff --encoding --sheet --count --weight --group --independent "
+        "--by --against",
     ),
+    "drift": ("model_file data", "--objective --primitives --encoding --sheet --count --json"),
     "encode": ("program data", CODE),
     "decode": ("bits data", CODE),
     "enumerate": ("data", f"{CODE} --max-bits"),
@@ -47,11 +50,12 @@ RULE = 'if x > 19 then "high" else "low"'
 DOUBLE_ODDS = (
     "program bits code rows errors tests confusion certificate class_certificates delta declared "
     "positive log_loss auc saved_bits brier precision recall weighted_error baseline cutoffs "
-    "count_column weight_column row_weights effective_rows group_column groups"
+    "count_column weight_column row_weights effective_rows group_column groups "
+    "calibration_slope calibration_intercept bands"
 )
 MODEL = (
     f"{DOUBLE_ODDS} objective value optimal lower_bound proved_bits stopped class_weights seconds "
-    "unsearched max_tests increasing decreasing p_value "
+    "unsearched max_tests increasing decreasing p_value test_where notices "
     "test folds frontier.log_loss frontier.test_error frontier.test_log_loss "
     "frontier.bits frontier.errors frontier.program frontier.weighted_error picks.program "
     "picks.bits picks.errors picks.value picks.optimal picks.lower_bound picks.certificate"
@@ -66,7 +70,8 @@ KEYS = [
     ),
     (
         ["score", RULE, "steps.csv"],
-        f"{DOUBLE_ODDS} holdout_bound class_holdout_bounds chances_from cutoff",
+        f"{DOUBLE_ODDS} holdout_bound class_holdout_bounds chances_from cutoff intervals "
+        "by_column by against",
     ),
     (["encode", RULE, "steps.csv"], "program bits code tests pieces.code pieces.role pieces.text"),
     (["decode", "00", "steps.csv"], "program bits code tests"),
@@ -112,7 +117,7 @@ def test_the_evidence_has_the_promised_keys(mdl, command):
     assert record["test"]["rows"] == 10
     folds = "folds error weighted_error auc log_loss columns agreement programs"
     assert [*record["folds"]] == folds.split()
-    cutoffs = "chance points flagged precision recall least_recall"
+    cutoffs = "chance points flagged precision recall least_recall specificity net_benefit"
     assert [*record["test"]["cutoffs"][0]] == cutoffs.split()
 
 

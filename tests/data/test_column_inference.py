@@ -10,8 +10,8 @@ from table_views import cells, content, told
 
 from mdl.data.readings import QUANTITY_READERS, WORD_READERS
 from mdl.data.schema import READINGS, READINGS_BY_KIND, Column
-from mdl.data.sources import read_table
 from mdl.errors import DataError
+from mdl.reading.sources import read_table
 
 DAY = date(2024, 1, 31).toordinal()
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mdl.data.sources import read_table
+from mdl.reading.sources import read_table
 
 CORPORA = Path(__file__).parents[2] / "corpora"
 LABEL_COUNTS = {

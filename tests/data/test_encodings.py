@@ -3,8 +3,8 @@
 import pytest
 from table_views import cells, told
 
-from mdl.data.sources import read_table
 from mdl.errors import DataError
+from mdl.reading.sources import read_table
 
 # An encoding, a column's name, and its cells.
 GUESSED = [

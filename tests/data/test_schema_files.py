@@ -6,8 +6,8 @@ from table_views import cells, content, told
 
 from mdl.data.schema import PartialSchema
 from mdl.data.schema_file import read_schema, schema_from_dict, schema_to_dict, schema_to_toml
-from mdl.data.sources import read_table
 from mdl.errors import DataError
+from mdl.reading.sources import read_table
 
 X = {
     "n": ["1.234", "2.5"],

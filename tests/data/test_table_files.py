@@ -11,8 +11,8 @@ import pytest
 from table_views import cells, content, told
 
 from mdl.data.schema import Column
-from mdl.data.sources import Source, read_rows, read_table
 from mdl.errors import DataError
+from mdl.reading.sources import Source, read_rows, read_table
 
 PLAIN = "size,town,label\n1.5,Málaga,a\n,Bern,b\n30,,a\n"
 EXPECTED = content(

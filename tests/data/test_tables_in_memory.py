@@ -8,9 +8,9 @@ import pytest
 from table_views import cells, content
 
 from mdl.data.memory import label_values
-from mdl.data.sources import read_rows, read_table
 from mdl.data.table import bit_patterns
 from mdl.errors import DataError
+from mdl.reading.sources import read_rows, read_table
 
 COLUMNS = {
     "x0": [0.1, None, 2.5],

@@ -16,9 +16,9 @@ from table_views import cells, told
 import mdl
 from mdl.data.limits import LARGEST_NUMBER, SMALLEST_NUMBER
 from mdl.data.schema import Column, Schema
-from mdl.data.sources import read_rows, read_table
 from mdl.errors import DataError
 from mdl.language.tokens import MAX_EXPONENT
+from mdl.reading.sources import read_rows, read_table
 
 Y = ["a", "b"]
 

@@ -44,7 +44,19 @@ def test_passes_the_checks_of_scikit_learn(name):
 
 def test_parameters_are_the_keywords_of_learn():
     keywords = inspect.signature(mdl.learn).parameters
-    left_out = {"X", "y", "target", "output", "progress", "encoding", "sheet", "test", "folds"}
+    left_out = {
+        "X",
+        "y",
+        "target",
+        "output",
+        "progress",
+        "encoding",
+        "sheet",
+        "test",
+        "test_where",
+        "test_output",
+        "folds",
+    }
     defaults = {name: keywords[name].default for name in keywords.keys() - left_out}
     assert mdl.OccamClassifier().get_params() == defaults
 

@@ -12,12 +12,12 @@ import pyarrow as pa
 import pytest
 
 from mdl.data.schema import Column, Schema
-from mdl.data.sources import read_rows
 from mdl.export.python import to_python
 from mdl.export.sql import to_sql
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
 from mdl.language.program import ColumnRef, Label, Program
+from mdl.reading.sources import read_rows
 
 _FLAGS = '\n    | "on" COLUMN -> is_true\n    | "off" COLUMN -> is_false'
 _TEST = '?test: "(" condition ")"'

@@ -26,10 +26,10 @@ from awkward import (
 from given_models import model_of, model_on
 
 from mdl import MdlError
-from mdl.data.sources import read_rows, read_table
 from mdl.export import export, report
 from mdl.export.dialects import DIALECTS
 from mdl.language.tokens import spell
+from mdl.reading.sources import read_rows, read_table
 
 HEADING = 'Points for "y"; every 2 points double the odds against "n": '
 

@@ -21,9 +21,9 @@ from awkward import (
     runner,
 )
 
-from mdl.data.sources import read_rows, read_table
 from mdl.language.evaluate import evaluate
 from mdl.language.primitives import BUILT_IN
+from mdl.reading.sources import read_rows, read_table
 
 PROGRAMS = [Programs(seed).answer() for seed in range(400)]
 

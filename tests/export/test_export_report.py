@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from given_models import model_of
 
-from mdl.data.sources import read_table
 from mdl.evaluation.text.wording import percent_up
 from mdl.export import report
 from mdl.language.program import ColumnRef, Label
 from mdl.language.tokens import spell
+from mdl.reading.sources import read_table
 
 TABLE = read_table({"size": range(100)}, ["small"] * 38 + ["large"] * 62)
 PICKS = {"linear": '"large"', "two-part": 'if size < 40 then "small" else "large"'}
@@ -70,7 +70,7 @@ def test_new_rows_are_scored_and_the_frontier_stays(model):
     assert [row[1:3] for row in cells(page, "Program")] == [["2", "1"], ["1", "0"]]
     assert ['"tiny"', "0", "1", "0"] in cells(page, "Confusion matrix")
     assert "100 training rows" in page
-    assert "does not list the label" in text(section(page, "How the table was read"))
+    assert "does not list the label" in text(section(page, "Notices"))
 
 
 def test_users_text_stays_text():
@@ -88,7 +88,7 @@ def test_the_page_opens_with_the_decision_and_ends_with_the_codeword(model):
     new = read_table({"size": range(100)}, ["small"] * 37 + ["large"] * 63)
     page = report(model, new, holdout=True, cutoff={"small": 0.01})
     titles = [found[0].text for found in parsed(page).iter("section")]
-    assert titles[:4] == ["Program", "ROC curve", "Calibration", "Cut-offs"]
+    assert titles[:4] == ["Notices", "Program", "ROC curve", "Calibration"]
     assert titles[-1] == "What each bit pays for"
     assert [*map(text, parsed(page).iter("strong"))][:2] == ["100.0% recall", "37.0% precision"]
     assert cells(page, "Program")[1][:3] == ['else "small"', "60", "60"]

@@ -11,13 +11,13 @@ import pytest
 from awkward import GRAMMAR, SCHEMA, compiled, connect, select
 from given_models import model_of
 
-from mdl.data.sources import read_table
+from mdl.data.writing import spreadsheet_safe
 from mdl.errors import MdlError
 from mdl.export import export
 from mdl.export.dialects import DIALECTS
-from mdl.export.spreadsheet import spreadsheet_safe
 from mdl.export.sql import to_sql
 from mdl.language.grammar import Grammar
+from mdl.reading.sources import read_table
 
 PENGUINS = Path(__file__).parents[2] / "corpora" / "penguins.csv"
 RULE = (

@@ -8,11 +8,11 @@ import pytest
 from strategies import SHIPPED, random_expression
 
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.data.table import Rows
 from mdl.language.directions import direction, disobeyed, points_obey
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
+from mdl.reading.sources import read_table
 
 GRAMMAR = SHIPPED["classifier"]
 SWEEP = np.array([-1e100, -1e9, *np.arange(-4, 12, 0.5), 1e9, 1e100])

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from strategies import SHIPPED
 
-from mdl.data.sources import read_table
 from mdl.language.evaluate import evaluate, mistakes, route
+from mdl.reading.sources import read_table
 
 GRAMMAR = SHIPPED["classifier"]
 TABLE = read_table(

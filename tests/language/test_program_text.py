@@ -11,11 +11,11 @@ from strategies import SHIPPED
 from mdl.coding.certificate import charge
 from mdl.coding.code import Code
 from mdl.data.schema import Column, Schema
-from mdl.data.sources import read_table
 from mdl.errors import InvalidCodeword, ProgramError
 from mdl.language.evaluate import mistakes, route
 from mdl.language.grammar import Grammar
 from mdl.language.program import MAX_NESTING, ColumnRef, Label, Program
+from mdl.reading.sources import read_table
 
 GRAMMAR = SHIPPED["classifier"]
 TABLE = read_table({"x": [1, 2, 3]}, ["p", "q", "q"])

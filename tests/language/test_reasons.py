@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 import mdl
-from mdl.data.sources import read_rows
 from mdl.language.evaluate import route, scorecard_points
 from mdl.language.reasons import RuleReasons, ScorecardReasons
+from mdl.reading.sources import read_rows
 
 TABLE = mdl.read_table(
     {"a": [0, 9], "b": [0, 9], "c": [0.5, 9], "town": ["x", "z"], "day": ["2020-01-01"] * 2},

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.errors import GrammarError
 from mdl.language.evaluate import evaluate, mistakes
 from mdl.language.grammar import Grammar
+from mdl.reading.sources import read_table
 
 Function = Callable[..., Any]
 

@@ -16,11 +16,11 @@ from strategies import SHIPPED, grammars, tables
 
 from mdl.coding.census import Census
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.errors import GrammarError
 from mdl.families import search
 from mdl.language.evaluate import evaluate, mistakes
 from mdl.language.grammar import Grammar
+from mdl.reading.sources import read_table
 from mdl.rules.exact import plan, pruning
 from mdl.rules.exact.prover import Prover
 from mdl.rules.task import RuleTask

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.kernels.jit import NEVER, kernel
 from mdl.language.chains import vote
 from mdl.language.evaluate import evaluate, mistakes
 from mdl.language.grammar import Grammar
 from mdl.language.program import IF, Program
+from mdl.reading.sources import read_table
 from mdl.rules.improve import trees
 from mdl.rules.improve.anneal import Chain, Schedule, run_chain
 from mdl.rules.improve.rewrites import REWRITES, VARIABLES, compile_rewrites

@@ -11,13 +11,13 @@ from hypothesis import assume, given, settings, strategies as st
 from strategies import SHIPPED, grammars, tables
 
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.data.table import Rows
 from mdl.errors import GrammarError, MdlError
 from mdl.families import search
 from mdl.language.directions import disobeyed
 from mdl.language.evaluate import evaluate, route
 from mdl.model.audit import Auditor
+from mdl.reading.sources import read_table
 from mdl.rules.exact.prover import Prover
 from mdl.rules.improve.anneal import Chain, Schedule, run_chain
 from mdl.rules.task import RuleTask

@@ -8,12 +8,12 @@ import pytest
 from strategies import SHIPPED
 
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.data.table import Words
 from mdl.families import search
 from mdl.kernels.jit import NEVER, kernel
 from mdl.language.evaluate import mistakes
 from mdl.language.program import IF, Program
+from mdl.reading.sources import read_table
 from mdl.rules.improve.anneal import Schedule
 from mdl.rules.improve.branches import BranchAnnealer
 from mdl.rules.improve.greedy import grow_trees

@@ -3,8 +3,8 @@
 import pytest
 
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.language.grammar import Grammar
+from mdl.reading.sources import read_table
 from mdl.rules.exact.lower_bounds import BeyondBank, Inequality, LowerBounds
 from mdl.rules.task import RuleTask
 from mdl.search.layout import Layout

@@ -8,8 +8,8 @@ from boolean_formulas import AND_OR, WITH_XOR, all_formulas, truth_table
 
 import mdl
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.language.evaluate import evaluate
+from mdl.reading.sources import read_table
 
 ROWS = truth_table(3)
 

@@ -12,10 +12,10 @@ from brute_force import affordable_bits, plain_frontier
 
 import mdl
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.families import search
 from mdl.language.evaluate import mistakes
 from mdl.language.grammar import Grammar
+from mdl.reading.sources import read_table
 from mdl.rules.task import RuleTask
 from mdl.rules.tidy import tidied
 from mdl.search.layout import Layout

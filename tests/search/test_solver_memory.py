@@ -10,8 +10,8 @@ from brute_force import sweeping
 from strategies import SHIPPED
 
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.kernels.jit import NEVER
+from mdl.reading.sources import read_table
 from mdl.rules.exact import engine, plan
 from mdl.rules.exact.arrays import FINISHED, INFINITE
 from mdl.rules.task import RuleTask

@@ -14,9 +14,9 @@ from simulated_cluster import SimulatedLink
 from strategies import grammars, tables
 
 from mdl.coding.code import Code
-from mdl.data.sources import read_table
 from mdl.errors import GrammarError
 from mdl.language.grammar import Grammar
+from mdl.reading.sources import read_table
 from mdl.rules.cluster import remote, solver, units
 from mdl.rules.exact.arrays import FINISHED, INFINITE
 from mdl.rules.exact.engine import Engine

@@ -8,8 +8,8 @@ import pytest
 import mdl
 from mdl import bounds, srm
 from mdl.data.schema_file import read_schema, schema_to_toml
-from mdl.data.sources import read_table
 from mdl.errors import MdlError
+from mdl.reading.sources import read_table
 from mdl.srm.trees import growth_bits
 
 QUICK = {"effort": 0.02, "threads": 1}

@@ -1,36 +1,51 @@
 """A program's chances and cut-offs in words."""
 
-from collections.abc import Callable, Sequence
-from itertools import accumulate, groupby
-from math import inf
+from collections.abc import Callable
 
+from mdl.evaluation.calibration import Band
 from mdl.evaluation.cutoffs import OperatingPoint
 from mdl.evaluation.evaluation import Evaluation
-from mdl.evaluation.metrics import Level
-from mdl.evaluation.text.wording import aligned, percent, percent_down, tabled
+from mdl.evaluation.intervals import Interval
+from mdl.evaluation.text.wording import (
+    aligned,
+    confidence,
+    percent,
+    percent_down,
+    percent_up,
+    tabled,
+)
 from mdl.language.tokens import spell
 
-_BANDS = 8
+FIGURE_NAMES = {
+    "auc": "AUC",
+    "log_loss": "log loss",
+    "brier": "Brier score",
+    "calibration_slope": "calibration slope",
+    "calibration_intercept": "calibration intercept",
+}
 _RECALLS = (*(tenths / 10 for tenths in range(1, 10)), 0.95, 1)
 
 
-def bands(levels: Sequence[Level]) -> list[list[Level]]:
-    """A few runs of neighbouring levels, each with about as many rows and positive rows."""
-    rows = sum(level.rows for level in levels)
-    positives = sum(level.positives for level in levels)
-    if len(levels) <= _BANDS:
-        return [[level] for level in levels]
-    # By rows alone, a rare label's high chances would all fall in the last band.
-    shares = [(level.rows / rows + level.positives / (positives or inf)) / 2 for level in levels]
-    middles = (end - share / 2 for end, share in zip(accumulate(shares), shares, strict=True))
-    placed = groupby(zip(middles, levels, strict=True), lambda pair: int(pair[0] * _BANDS))
-    return [[level for _, level in band] for _, band in placed]
+def shown_bounds(band: Band) -> str:
+    return f"{percent_down(band.bounds[0])} to {percent_up(band.bounds[1])}" if band.bounds else "-"
 
 
-def merged(band: Sequence[Level]) -> Level:
-    rows = sum(level.rows for level in band)
-    chance = sum(level.chance * level.rows for level in band) / rows
-    return Level(chance, rows, sum(level.positives for level in band))
+def shown_interval(interval: Interval | None, spec: str = "z.3f") -> str:
+    return f"{interval[0]:{spec}} to {interval[1]:{spec}}" if interval else "-"
+
+
+def interval_table(evaluation: Evaluation) -> list[list[str]]:
+    """The figures that these rows have, with their intervals if the rows were held out."""
+    intervals = evaluation.intervals
+    values = {key: value for key in FIGURE_NAMES if (value := getattr(evaluation, key)) is not None}
+    columns: dict[str, Callable[[str], str] | None] = {
+        "figure": FIGURE_NAMES.__getitem__,
+        "value": lambda key: f"{values[key]:z.3f}",
+        f"{confidence(evaluation.delta)} interval": (
+            (lambda key: shown_interval(intervals[key])) if intervals else None
+        ),
+    }
+    return tabled(columns, values)
 
 
 def fit_line(evaluation: Evaluation) -> str:
@@ -77,6 +92,8 @@ def cutoff_table(evaluation: Evaluation) -> list[list[str]]:
         "flagged": lambda row: f"{row.flagged:,}",
         "of all": lambda row: percent(row.flagged / evaluation.rows),
         "precision": lambda row: percent(row.precision),
+        "specificity": lambda row: percent(row.specificity),
+        "net benefit": lambda row: f"{row.net_benefit:z.3f}",
         "recall": lambda row: percent(row.recall),
         "in a new group" if evaluation.groups else "on new rows": None
         if not evaluation.holdout

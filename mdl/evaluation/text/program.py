@@ -69,5 +69,9 @@ def program_lines(evaluation: Evaluation) -> list[str]:
     for (*lines, last), branch, meanings in shown:
         text += [*lines, last if branch is None else f"{last:{column}}{_GAP}{notes[branch]}"]
         text += meanings
-    bands = [f"  {line}" for line in aligned(evaluation.band_table(), ">>>>")]
+    bands = band_lines(evaluation)
     return text + [""] * bool(bands) + bands
+
+
+def band_lines(evaluation: Evaluation) -> list[str]:
+    return [f"  {line}" for line in aligned(evaluation.band_table(), ">>>>>")]

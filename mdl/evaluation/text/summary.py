@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from mdl.evaluation.evaluation import Evaluation
-from mdl.evaluation.text.chances import cutoff_line, cutoff_lines, fit_line
-from mdl.evaluation.text.program import program_lines
+from mdl.evaluation.text.chances import cutoff_line, cutoff_lines, fit_line, interval_table
+from mdl.evaluation.text.contrasts import contrast_paragraphs
+from mdl.evaluation.text.program import band_lines, program_lines
 from mdl.evaluation.text.wording import aligned, confidence, counted, percent, percent_up
 from mdl.language.program import ColumnRef
 from mdl.language.tokens import spell
@@ -14,7 +15,8 @@ WIDEST_MATRIX = 20
 
 def evaluation_text(evaluation: Evaluation) -> str:
     figures = [*dict.fromkeys([*figure_lines(evaluation), fit_line(evaluation)])]
-    return paragraphs([program_lines(evaluation), figures, *_tables(evaluation)])
+    tables = [_fit_lines(evaluation), *contrast_paragraphs(evaluation), *_tables(evaluation)]
+    return paragraphs([program_lines(evaluation), figures, *tables])
 
 
 def paragraphs(parts: Iterable[list[str]]) -> str:
@@ -67,7 +69,12 @@ def held_out_paragraphs(evaluation: Evaluation) -> list[list[str]]:
         fit_line(evaluation),
         *_holdout_lines(evaluation, f"Error on {new_rows(evaluation)}, judging by these"),
     ]
-    return [lines, *_tables(evaluation)]
+    return [lines, _fit_lines(evaluation), band_lines(evaluation), *_tables(evaluation)]
+
+
+def _fit_lines(evaluation: Evaluation) -> list[str]:
+    """Chances that were taken from these very rows are calibrated whatever the program."""
+    return aligned(interval_table(evaluation), "<>>") if evaluation.has_fixed_chances else []
 
 
 def _baseline(evaluation: Evaluation) -> str:

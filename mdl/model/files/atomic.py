@@ -11,11 +11,11 @@ from pathlib import Path
 from mdl.errors import MdlError
 
 
-def write_text(path: str | Path, text: str) -> None:
+def write_file(path: str | Path, content: str | bytes) -> None:
     """Replace the file in one step. If that fails, the earlier file stays whole."""
     with _temporary_beside(path) as (temporary, target):
-        with temporary.open("w", encoding="utf-8", newline="") as file:
-            file.write(text)
+        with temporary.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():

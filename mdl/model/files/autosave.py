@@ -1,9 +1,9 @@
 """Saving a model while its search goes on."""
 
+import logging
 from pathlib import Path
 from time import monotonic
 
-from mdl.data.notices import notify
 from mdl.errors import MdlError
 from mdl.model.audit import Auditor
 from mdl.search.outcome import Outcome
@@ -33,6 +33,6 @@ class Autosave:
             self._saved = shape
         except MdlError as error:
             if not self._has_failed:
-                notify(f"The search goes on, but {error}.")
+                logging.getLogger("mdl").warning("The search goes on, but %s.", error)
             self._has_failed = True
         self._not_before = began + (monotonic() - began) * _SECONDS_SEARCHED_PER_SECOND_SAVING

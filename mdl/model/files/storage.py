@@ -20,6 +20,7 @@ from mdl.evaluation.cutoffs import Cutoff
 from mdl.evaluation.frontier import Folds, FrontierPoint, Pick
 from mdl.evaluation.guarantees import Holdout
 from mdl.evaluation.metrics import Fit, Level, Tally
+from mdl.evaluation.profile import Profile
 from mdl.evaluation.sample import Counted, Grouping, Sample, Weighing
 from mdl.families import family_of
 from mdl.language.grammar import Grammar
@@ -54,6 +55,9 @@ def to_json(result: Result) -> str:
         "unsearched": result.unsearched,
         "true_class_weights": result.training.weights,
         "p_value": result.p_value,
+        "profiles": {name: profile._asdict() for name, profile in result.profiles.items()},
+        "test_where": result.test_where,
+        "notices": result.notices,
         "ties_reach_cutoff": result.training.cutoff_type is InclusiveCutoff,
         "label_values": {text: value for text, value in values.items() if _fits_json(value)},
         "picks": {name: _pick_entry(pick) for name, pick in result.picks.items()},
@@ -87,6 +91,7 @@ def _pick_entry(pick: Pick) -> dict[str, Any]:
         **_sample_entry(pick.training.sample),
         **({"test": _sample_entry(pick.test.sample)} if pick.test else {}),
         **({"test_is_new": False} if pick.test and not pick.test.holdout else {}),
+        **({"intervals": pick.test.intervals} if pick.test and pick.test.intervals else {}),
         **({"folds": pick.folds._asdict()} if pick.folds else {}),
     }
 
@@ -171,7 +176,10 @@ def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]
             cutoff_type=InclusiveCutoff if content.get("ties_reach_cutoff", True) else Cutoff,
         )
         test = replace(training, sample=_sample(entry["test"])) if "test" in entry else None
-        holdout = Holdout() if entry.get("test_is_new", True) else None
+        intervals = {
+            name: ends and tuple(ends) for name, ends in entry.get("intervals", {}).items()
+        }
+        holdout = Holdout(intervals=intervals or None) if entry.get("test_is_new", True) else None
         folds = Folds(**entry["folds"]) if "folds" in entry else None
         claims = float(entry["value"]), entry["optimal"], float(entry["lower_bound"])
         return Pick(training, *claims, test and test.trained_on(training, holdout), folds)
@@ -189,6 +197,9 @@ def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]
         "unsearched": tuple(content.get("unsearched", ())),
         "is_from_file": True,
         "p_value": content.get("p_value"),
+        "profiles": {name: Profile(**each) for name, each in content.get("profiles", {}).items()},
+        "test_where": content.get("test_where"),
+        "notices": tuple(content.get("notices", ())),
         "label_values": dict(content["label_values"]),
         **{name: content[name] for name in _PLAIN_FIELDS},
     }

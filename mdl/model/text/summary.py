@@ -51,7 +51,13 @@ def _statements(result: Result) -> list[str]:
 
 def _evidence(result: Result) -> list[list[str]]:
     rows = held_out_paragraphs(result.test) if result.test else [cutoff_lines(result.training)]
+    if result.test_where:
+        rows[0].insert(0, f"{split_line(result)}, and the bounds below are about rows like those")
     return [*rows, fold_lines(result)]
+
+
+def split_line(result: Result) -> str:
+    return f"The held-out rows are those where {result.test_where}"
 
 
 def fold_lines(result: Result) -> list[str]:

@@ -1,0 +1,78 @@
+"""How the training rows were spread over a column, in a few counts that a model can keep."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mdl.data.schema import Column, Schema
+from mdl.data.table import Cells, Counts, Table, Words, blanks, sums, total
+from mdl.language.grammar import Grammar
+from mdl.language.program import ColumnRef, Program
+from mdl.language.walk import parts
+
+_DECILES = np.arange(1, 10) / 10
+
+
+class Profile(NamedTuple):
+    bins: list[float] | list[str]
+    """The deciles of a number or a date, each of which ends a bin; or the texts that have one."""
+    counts: list[int]
+    """For each bin, then for all other cells, and last for the blank ones."""
+    typical: float | str | None
+    """The median, or the commonest category. None if most cells are blank, or are free text."""
+
+    @classmethod
+    def of(
+        cls, column: Column, cells: Cells, counts: Counts | None, quoted: Collection[object]
+    ) -> Self:
+        """Of free text, only what is `quoted` by a program is kept."""
+        is_filled = ~blanks(cells)
+        is_usual = 2 * total(is_filled, counts) >= total(is_filled | True, counts)
+        if isinstance(cells, Words):
+            texts = [t for t in column.categories if t and (column.kind != "text" or t in quoted)]
+            sizes = cls(texts, [], None).counts_of(cells, counts)
+            commonest = int(np.argmax(sizes))
+            return cls(texts, sizes, texts[commonest] if commonest < len(texts) else None)
+        if not is_filled.any():
+            return cls([], cls([], [], None).counts_of(cells, counts), None)
+        weights = None if counts is None else counts[is_filled]
+        deciles = np.quantile(cells[is_filled], _DECILES, weights=weights, method="inverted_cdf")
+        edges = np.unique(deciles).tolist()
+        median = float(deciles[len(deciles) // 2])
+        return cls(
+            edges, cls(edges, [], None).counts_of(cells, counts), median if is_usual else None
+        )
+
+    def counts_of(self, cells: Cells, counts: Counts | None = None) -> list[int]:
+        """As `counts`, of other rows."""
+        others = len(self.bins)
+        if isinstance(cells, Words):
+            places = cells.indices_in([*map(str, self.bins)]) % (others + 1)
+        else:
+            places = np.searchsorted(self.bins, cells)
+        return [*sums(np.where(blanks(cells), others + 1, places), counts, others + 2).tolist()]
+
+    @property
+    def blank_share(self) -> float:
+        return self.counts[-1] / sum(self.counts)
+
+    def typical_cells(self, column: Column, rows: int) -> Cells:
+        if column.kind in ("number", "date"):
+            return np.full(rows, np.nan if self.typical is None else self.typical)
+        text = self.typical or ("" if column.kind == "text" else None)
+        return Words.of([None if text is None else str(text)])[np.zeros(rows, dtype=np.intp)]
+
+
+def profiles_of(
+    table: Table, schema: Schema, grammar: Grammar, programs: Iterable[Program]
+) -> dict[str, Profile]:
+    """Of the columns that the programs use."""
+    quoted: dict[str, set[object]] = {}
+    for value, _, name in (part for program in programs for part in parts(program, grammar)):
+        if isinstance(value, ColumnRef):
+            quoted.setdefault(value.name, set())
+        elif name is not None:
+            quoted[name].update(value if isinstance(value, tuple) else [value])
+    cells, counts = table.rows.cells, table.counts
+    return {n: Profile.of(schema.column(n), cells[n], counts, quoted[n]) for n in sorted(quoted)}

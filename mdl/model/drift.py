@@ -1,0 +1,138 @@
+"""How far some rows, with or without labels, lie from those that a model learned from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from mdl.data.describe import outside
+from mdl.data.notices import notify
+from mdl.data.table import Counts, Rows, Words, blanks, sums, total
+from mdl.errors import DataError, check_type
+from mdl.evaluation.calibration import Band
+from mdl.evaluation.text.summary import paragraphs
+from mdl.evaluation.text.wording import aligned, counted, percent
+from mdl.language.primitives_file import Primitives
+from mdl.language.program import ColumnRef
+from mdl.language.tokens import spell
+from mdl.model.model import NO_PROFILES, Model, load
+from mdl.reading.sources import Source
+
+_MODERATE, _LARGE = 0.1, 0.25
+"""The limits that lenders commonly set on the index."""
+_DECILES = np.arange(1, 10) / 10
+
+
+class ColumnDrift(NamedTuple):
+    psi: float | None
+    """None for a model that keeps no profile of its training rows."""
+    shift: str | None
+    blank: float
+    training_blank: float | None
+    unseen: float
+    """The share of rows with a new category, or a number outside the training range."""
+
+
+@dataclass(frozen=True)
+class Drift:
+    """It prints as `mdl drift` does."""
+
+    rows: int
+    psi: float
+    """The population stability index of the chances, or with more than two labels the answers."""
+    shift: str
+    """`small`, `moderate` or `large`; or `within chance` if so few rows could differ as much."""
+    positive: str | None
+    mean_chance: float | None
+    training_mean_chance: float | None
+    columns: dict[str, ColumnDrift]
+
+    def __str__(self) -> str:
+        lines = [f"Stability index of the answers on {counted(self.rows, 'row')}: {self.psi:.3f}"]
+        lines[0] += f" ({self.shift})"
+        if self.positive is not None:
+            now, before = percent(self.mean_chance), percent(self.training_mean_chance)
+            lines.append(f"Mean chance of {spell(self.positive)}: {now}, and {before} in training")
+        table = [["column", "index", "blank", "in training", "unseen", "shift"]]
+        for name, (psi, shift, *shares) in self.columns.items():
+            index = "-" if psi is None else f"{psi:.3f}"
+            table.append([spell(ColumnRef(name)), index, *map(percent, shares), shift or "-"])
+        return paragraphs([lines, aligned(table, "<>>>>") if self.columns else []])
+
+
+def drift(
+    model: Model | str | Path,
+    X: Any,
+    *,
+    count: str | None = None,
+    primitives: Primitives = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Drift:
+    """Compares the model's answers on some rows, and the columns that it uses, with its training.
+
+    `count` names a column as for `learn`, and defaults to the model's own.
+    """
+    check_type("model", model, Model | str | Path, "a Model or its file")
+    model = model if isinstance(model, Model) else load(model, primitives)
+    source = Source(X, encoding=encoding, sheet=sheet).kept_open(model.schema)
+    rows = source.rows(model.schema, model.tree.columns)
+    counts = source.counts(count, model.count_column)
+    if not (size := total(np.ones(rows.count, dtype=bool), counts)):
+        raise DataError("the table is empty: it has a header but no rows")
+    names = [*dict.fromkeys(model.tree.columns)]
+    if names and not model.profiles:
+        notify(f"The columns have no index, as {NO_PROFILES}.")
+    columns = {name: _of_column(model, name, rows, counts, size) for name in names}
+    columns = dict(sorted(columns.items(), key=lambda named: -(named[1].psi or 0)))
+    if (positive := model.positive) is None:
+        answers = model.training.answers(rows)[1]
+        now = Counter(dict(zip(answers.values, sums(answers.codes, counts), strict=False)))
+        before = sum(model.confusion.values(), Counter[str]())
+        index = _index([[side[label] for label in before | now] for side in (before, now)], model)
+        return Drift(size, *index, None, None, None, columns)
+    by_level, level = model.training.levels_of(rows)
+    chances = np.exp2(by_level[:, model.schema.labels.index(positive)])[level]
+    levels = model.training.fit.levels
+    learned, sizes = np.array([e.chance for e in levels]), np.array([e.rows for e in levels])
+    deciles = np.unique(np.quantile(learned, _DECILES, weights=sizes, method="inverted_cdf"))
+    # The margin keeps the last digit of a chance from deciding its bin.
+    edges = deciles + 1e-9 * np.minimum(deciles, 1 - deciles) + 1e-15
+    sides = (learned, sizes), (chances, counts)
+    index = _index([sums(edges.searchsorted(p), n, len(edges) + 1) for p, n in sides], model)
+    mean = float(np.average(chances, weights=counts))
+    return Drift(size, *index, positive, mean, Band.of(levels).chance, columns)
+
+
+def _of_column(
+    model: Model, name: str, rows: Rows, counts: Counts | None, size: int
+) -> ColumnDrift:
+    column, cells = model.schema.column(name), rows.cells[name]
+    is_blank, is_new = blanks(cells), outside(column, cells)
+    if isinstance(cells, Words) and column.categories and not column.is_hidden:
+        is_new = cells.indices_in(column.categories) < 0
+    blank, unseen = (total(some, counts) / size for some in (is_blank, is_new & ~is_blank))
+    if not (profile := model.profiles.get(name)):
+        return ColumnDrift(None, None, blank, None, unseen)
+    index = _index([profile.counts, profile.counts_of(cells, counts)], model)
+    return ColumnDrift(*index, blank, profile.blank_share, unseen)
+
+
+def _index(sides: Sequence[Any], model: Model) -> tuple[float, str]:
+    """The population stability index of two lists of counts, and a word for its size."""
+    counts = np.array(sides, dtype=float)
+    counts = counts[:, counts.any(axis=0)]
+    sizes = counts.sum(axis=1, keepdims=True)
+    shares = counts / sizes
+    # An empty bin counts as half a row, but as no more than the other side has.
+    old, new = np.where(counts > 0, shares, np.minimum(0.5 / sizes, shares[::-1]))
+    psi = float((new - old) @ np.log(new / old))
+    if psi < _MODERATE:
+        return psi, "small"
+    if chdtrc(len(old) - 1, psi / (1 / sizes).sum()) > model.delta:
+        return psi, "within chance"
+    return psi, "moderate" if psi < _LARGE else "large"
