@@ -14,6 +14,7 @@ from mdl import families
 from mdl.coding.code import Code
 from mdl.coding.widening import respelled, widen
 from mdl.data.amounts import Amounts
+from mdl.data.files import FileOptions
 from mdl.data.hashes import disagreement
 from mdl.data.identifiers import group_notices, without_identifiers
 from mdl.data.notices import notify, recorded_notices
@@ -122,8 +123,9 @@ def _read(asked: Request, given: Given) -> tuple[Table, Table | None]:
     amounts = Amounts(asked.count, asked.weight, asked.group, asked.independent)
     if given.model:
         amounts = amounts.or_else(given.model.count_column, None, given.model.named_group_column)
+    file = FileOptions(asked.encoding, asked.sheet, asked.header_row)
     source = asked.X, asked.y, asked.target, asked.ignore, schema, amounts
-    return read_with_holdout(Source(*source, asked.encoding, asked.sheet), asked)
+    return read_with_holdout(Source(*source, file), asked)
 
 
 def _fit_and_validate(asked: Request, given: Given, table: Table, held_out: Table | None) -> Model:

@@ -165,7 +165,10 @@ class Request(Options):
         "The column to predict, or a condition such as 'price > 150'. Default: the last.",
     )
     encoding: str | None = _option(None, "NAME", "Of a text file. Default: UTF-8, or a guess.")
-    sheet: str | None = _option(None, "NAME", "Of a workbook. Default: the first visible one.")
+    sheet: str | None = _option(None, "NAME", "Of a workbook. Default: the first with a table.")
+    header_row: int | None = _option(
+        None, "N", "The row with the names, or 0 for none. Default: a guess."
+    )
     test: Any = _option(
         None, "FILE|SHARE", "Rows to hold out and test on: a file, or a share such as 0.25."
     )

@@ -19,7 +19,9 @@ def argument(metavar: str, text: str) -> Any:
     return Argument(metavar=metavar, help=text, show_default=False)
 
 
-DATA_HELP = "A CSV, TSV, Excel, Parquet or JSON Lines file, or - for standard input."
+DATA_HELP = (
+    "A CSV, Excel, Parquet, JSON Lines, ARFF, Stata, SPSS or SAS file, or - for standard input."
+)
 
 Data = Annotated[str, argument("DATA", DATA_HELP)]
 ModelFile = Annotated[str, argument("MODEL", "A file that learn or risk saved with --output.")]
@@ -66,7 +68,7 @@ _FLAGS["refit_start"] = _flag(
     "refit_start", Spec(None, "Fit only the start of --start, to recalibrate a card."), bool
 )
 
-FILE = ("encoding", "sheet")
+FILE = ("encoding", "sheet", "header_row")
 TABLE = ("target", "ignore", "schema", *FILE)
 GROUPS = ("group", "independent")
 AMOUNTS = ("count", "weight", *GROUPS)

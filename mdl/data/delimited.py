@@ -3,9 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from mdl.data.header import TOP_RECORDS, find_header, usual_width
+from mdl.data.header import TOP_RECORDS, Hints, find_header, usual_width
 from mdl.data.limits import MAX_CELL_CHARACTERS
-from mdl.data.notices import quoted
+from mdl.data.notices import by_remark, quoted
 from mdl.data.parts import arrow_file
-from mdl.data.raw import RawColumn, Sheet
+from mdl.data.raw import RawColumn, Sheet, sheet_of
 from mdl.data.readings import tidy
 from mdl.errors import DataError
 
@@ -37,30 +37,50 @@ _CELL_OVER_LINES = (
 )
 
 
-def delimited_sheet(content: bytes, expected: Collection[str]) -> Sheet:
-    """The table in UTF-8 text. `expected` names tell a lone column from a title."""
+def delimited_sheet(content: bytes, hints: Hints) -> Sheet:
+    """The table in UTF-8 text. The expected names tell a lone column from a title."""
     lines = _top_lines(content)
     first = next((tidy(line) for line in lines if tidy(line)), "")
     start = 0
     if stated := re.match(r'"?sep=([ -~\t])', lines[0] if lines else ""):
         separator, start = stated[1], 1
-    elif first.strip('"') in expected:
+    elif first.strip('"') in hints.names:
         separator = next((mark for mark in _SEPARATORS if mark not in first), ",")
     else:
         separator = _separator(lines)
     top = _top_records(lines[start:], separator)
     records = [[*map(tidy, record)] for record, _ in top]
-    position, notices = find_header(records)
-    names = records[position]
-    width = _row_width(names, records[position + 1 :])
-    offset = sum(len(line.encode()) for line in lines[: start + top[position][1]])
+    names, size, notices, roles = find_header(records, hints)
+    width = _row_width(names, records[size:])
+    offset = sum(len(line.encode()) for line in lines[: start + (top[size - 1][1] if size else 0)])
     # pyarrow takes a quote after a space for text, and each of several spaces for a separator.
     is_padded = b'"' in content and b" " in content and b' "' in content
     is_padded = is_padded and bool(_pattern('[S] +"', separator).search(content))
     if is_padded or separator == " ":
         content = content[:offset] + _pattern(_PADDING, separator).sub(rb"\1", content[offset:])
     body = _Body(content, offset, separator, width, len(names), notices)
-    return Sheet(names, body.columns, notices, semicolons=separator == ";")
+    sheet = Sheet(names, body.columns, notices, semicolons=separator == ";")
+    # A separator at the end of each line makes no column.
+    while (
+        len(sheet.names) > 1
+        and not sheet.names[-1]
+        and not any(body.columns([len(sheet.names) - 1])[0].words.values)
+    ):
+        sheet = replace(sheet, names=sheet.names[:-1])
+    return _as_declared(sheet, roles) if roles else sheet
+
+
+def _as_declared(sheet: Sheet, roles: Sequence[tuple[str, str]]) -> Sheet:
+    """Of a file of Orange: the inputs, and then the class."""
+    inputs = [at for at, (_, role) in enumerate(roles) if not role]
+    order = inputs + [at for at, (_, role) in enumerate(roles) if role in ("class", "c")]
+    columns = [
+        raw.as_arrow().dictionary_encode() if re.search("^d| ", roles[at][0]) else raw.as_arrow()
+        for at, raw in zip(order, sheet.load(order), strict=True)
+    ]
+    others = [name for at, name in enumerate(sheet.names) if at not in order]
+    notices = by_remark((name, "left out, as the file marks it as no input") for name in others)
+    return sheet_of([sheet.names[at] for at in order], columns, *sheet.notices, *notices)
 
 
 def _pattern(source: str, separator: str) -> re.Pattern[bytes]:

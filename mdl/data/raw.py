@@ -25,6 +25,9 @@ class RawColumn:
     """No cell is looked at before it is needed, so a column that is not used cannot fail."""
 
     def __init__(self, cells: Any, copies: Counts | None = None) -> None:
+        if isinstance(cells, pa.ChunkedArray) and not all(map(len, cells.chunks)):
+            # Arrow fails on an empty chunk that is a slice of another.
+            cells = pa.chunked_array([*filter(len, cells.chunks)], cells.type)
         self._cells = cells
         self.copies = copies
         """For how many rows each cell speaks when the column's kind is inferred."""
@@ -146,6 +149,8 @@ class Sheet:
     semicolons: bool = False
     """Semicolons between cells hint at a country that writes decimal commas."""
     in_memory: bool = False
+    hint: str = ""
+    """To add to an error, since the wrong part of the file may have been read."""
     _told: set[str] = field(default_factory=set)
 
     def tell(self, notices: Iterable[str]) -> None:

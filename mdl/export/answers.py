@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from mdl.data.files import FileOptions
 from mdl.data.notices import notify
 from mdl.data.parts import from_numpy
 from mdl.errors import MdlError, check_type
@@ -29,11 +30,12 @@ def predictions(
     cutoff: Mapping[Any, float] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
 ) -> Any:
     """What `mdl predict` writes, as an Arrow table. Labels are text."""
     check_type("model", model, Model, "a Model, as `learn` or `load` gives")
     evaluation, labels = model.training.with_cutoff(cutoff), model.schema.labels
-    source = Source(X, encoding=encoding, sheet=sheet).kept_open(model.schema)
+    source = Source(X, file=FileOptions(encoding, sheet, header_row)).kept_open(model.schema)
     copied = source.copied(names) if (names := names_in(copy)) else {}
     rows = source.rows(model.schema, model.tree.columns)
     notify(*unseen_cells(model.training, rows, model.profiles))

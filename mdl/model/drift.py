@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from mdl.data.describe import outside
+from mdl.data.files import FileOptions
 from mdl.data.notices import notify
 from mdl.data.table import Counts, Rows, Words, blanks, sums, total
 from mdl.errors import DataError, check_type
@@ -72,6 +73,7 @@ def drift(
     primitives: Primitives = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
 ) -> Drift:
     """Compares the model's answers on some rows, and the columns that it uses, with its training.
 
@@ -79,7 +81,7 @@ def drift(
     """
     check_type("model", model, Model | str | Path, "a Model or its file")
     model = model if isinstance(model, Model) else load(model, primitives)
-    source = Source(X, encoding=encoding, sheet=sheet).kept_open(model.schema)
+    source = Source(X, file=FileOptions(encoding, sheet, header_row)).kept_open(model.schema)
     rows = source.rows(model.schema, model.tree.columns)
     counts = source.counts(count, model.count_column)
     if not (size := total(np.ones(rows.count, dtype=bool), counts)):

@@ -12,6 +12,7 @@ import pyarrow as pa
 from mdl.coding.code import Code
 from mdl.data.amounts import Amounts
 from mdl.data.assemble import Portion
+from mdl.data.files import FileOptions
 from mdl.data.groups import shared_copies
 from mdl.data.hashes import fingerprint
 from mdl.data.notices import notify
@@ -59,9 +60,9 @@ def read_with_holdout(source: Source, asked: Request) -> tuple[Table, Table | No
         raise MdlError("the test rows need their groups too; name a column, or hold out a share")
     if training.weights is not None and training.weight_column is None:
         notify("The test rows have no weights; to give them some, name a column as the weight.")
-    file = (source.encoding, source.sheet) if is_alike else (None, None)
+    file = source.file if is_alike else FileOptions()
     try:
-        held_out = Source(rows, labels, None, (), None, usual, *file).table_like(training.schema)
+        held_out = Source(rows, labels, None, (), None, usual, file).table_like(training.schema)
     except DataError as error:
         raise DataError(f"in the test rows: {error}") from None
     if fingerprint(held_out) == fingerprint(training):

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from mdl.data.files import FileOptions
 from mdl.data.notices import notify
 from mdl.data.table import Rows
 from mdl.errors import MdlError, NoConsistentProgram, suggestion
@@ -48,12 +49,15 @@ class Model(Result):
         cutoff: Mapping[Any, float] | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
+        header_row: int | None = None,
     ) -> NDArray[Any]:
         """The program's answer for each row, in the type of the labels that it learned from.
 
         With two labels, `cutoff={label: p}` answers that label from the chance p upward.
         """
-        _, answers = self.training.with_cutoff(cutoff).answers(self.inputs(X, encoding, sheet))
+        _, answers = self.training.with_cutoff(cutoff).answers(
+            self.inputs(X, FileOptions(encoding, sheet, header_row))
+        )
         values = [*map(self._own_value, answers.values)]
         kind, *others = {type(value) for value in (*values, *self.labels)}
         if not others and (kind in (bool, int, float) or issubclass(kind, np.generic)):
@@ -67,28 +71,47 @@ class Model(Result):
         *,
         encoding: str | None = None,
         sheet: str | None = None,
+        header_row: int | None = None,
     ) -> NDArray[np.float64]:
         """A score's own chances; or for a rule, each label's share of the training rows in a
         row's branch, with one more row of each.
 
         As in scikit-learn, class weights shift the shares, unless `weighted` is false.
         """
-        return self.training.chances(self.inputs(X, encoding, sheet), weighted)
+        return self.training.chances(
+            self.inputs(X, FileOptions(encoding, sheet, header_row)), weighted
+        )
 
     def explain(
-        self, X: Any, *, encoding: str | None = None, sheet: str | None = None
+        self,
+        X: Any,
+        *,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        header_row: int | None = None,
     ) -> list[str]:
         """For each row, the tests that decided it or a score's terms by size, with its values."""
-        return self.training.reasons(self.inputs(X, encoding, sheet))
+        return self.training.reasons(self.inputs(X, FileOptions(encoding, sheet, header_row)))
 
     def points(
-        self, X: Any, *, encoding: str | None = None, sheet: str | None = None
+        self,
+        X: Any,
+        *,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        header_row: int | None = None,
     ) -> NDArray[np.float64]:
         """Each row's total on a card. With more than two labels, a row has one for each label."""
-        return self.training.points(self.inputs(X, encoding, sheet))
+        return self.training.points(self.inputs(X, FileOptions(encoding, sheet, header_row)))
 
     def reasons(
-        self, X: Any, most: int = 4, *, encoding: str | None = None, sheet: str | None = None
+        self,
+        X: Any,
+        most: int = 4,
+        *,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        header_row: int | None = None,
     ) -> NDArray[np.object_]:
         """For each row, the columns that move it furthest from a typical row toward `positive`.
 
@@ -98,7 +121,7 @@ class Model(Result):
         names = dict.fromkeys(self.tree.columns)
         if names and not self.profiles:
             raise MdlError(f"reasons need a typical row, but {NO_PROFILES}")
-        rows, column = self.inputs(X, encoding, sheet), self.schema.column
+        rows, column = self.inputs(X, FileOptions(encoding, sheet, header_row)), self.schema.column
         typical = {n: self.profiles[n].typical_cells(column(n), rows.count) for n in names}
         return main_reasons(self.training, rows, Rows(typical, rows.count), int(most))
 
@@ -126,9 +149,9 @@ class Model(Result):
     def _repr_html_(self) -> str:
         return summary.as_html(self)
 
-    def inputs(self, X: Any, encoding: str | None = None, sheet: str | None = None) -> Rows:
+    def inputs(self, X: Any, file: FileOptions) -> Rows:
         """The cells that the program needs, with a notice of those unlike those it learned."""
-        rows = read_rows(X, self.schema, self.tree.columns, encoding=encoding, sheet=sheet)
+        rows = read_rows(X, self.schema, self.tree.columns, file)
         if rows is not X:
             notify(*unseen_cells(self.training, rows, self.profiles))
         return rows

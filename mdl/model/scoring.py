@@ -12,6 +12,7 @@ from mdl.coding.certificate import reading_bits
 from mdl.coding.code import Code
 from mdl.coding.widening import respelled, widen
 from mdl.data.amounts import Amounts
+from mdl.data.files import FileOptions
 from mdl.data.hashes import fingerprint
 from mdl.data.identifiers import group_notices
 from mdl.data.notices import notify
@@ -58,6 +59,7 @@ def score(
     output: str | Path | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
 ) -> Evaluation:
     """The errors, length and certificate of a model or a program, or of the one in a file.
 
@@ -85,7 +87,7 @@ def score(
             )
         check_writable(output, [program, X, schema, grammar, primitives, against])
     amounts = Amounts(count, weight, group, independent)
-    source = Source(X, y, target, ignore, schema, amounts, encoding, sheet)
+    source = Source(X, y, target, ignore, schema, amounts, FileOptions(encoding, sheet, header_row))
     source = source.kept_open(model.schema if model else None)
     table = table_for(model, source) if model else source.table()
     asked = Asked(holdout, cutoff, by, against, functions, output)

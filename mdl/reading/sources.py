@@ -13,7 +13,7 @@ from mdl.data.amounts import PLAIN, Amounts, Stated
 from mdl.data.assemble import Portion, assemble_columns, assemble_rows, assemble_table
 from mdl.data.columns import each_column, header_of, load_columns
 from mdl.data.describe import at_precision
-from mdl.data.files import file_sheet
+from mdl.data.files import FileOptions, file_sheet
 from mdl.data.labels import under_listed
 from mdl.data.memory import memory_sheet, with_labels
 from mdl.data.notices import notify
@@ -35,6 +35,7 @@ def read_table(
     schema: Schema | PartialSchema | str | Path | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
     group: Any = None,
     independent: bool = False,
 ) -> Table:
@@ -45,7 +46,9 @@ def read_table(
     `group` and `independent` are as for `learn`.
     """
     amounts = Amounts(group=group, independent=independent)
-    return Source(X, y, target, ignore, schema, amounts, encoding, sheet).table()
+    return Source(
+        X, y, target, ignore, schema, amounts, FileOptions(encoding, sheet, header_row)
+    ).table()
 
 
 class Source(NamedTuple):
@@ -57,17 +60,16 @@ class Source(NamedTuple):
     ignore: Sequence[str] | None = ()
     schema: Schema | PartialSchema | str | Path | None = None
     amounts: Amounts = PLAIN
-    encoding: str | None = None
-    sheet: str | None = None
+    file: FileOptions = FileOptions()
 
     def table(self, only: Collection[str] | None = None) -> Table:
         """`only` may name the input columns that are needed."""
-        X, y, target, ignore, schema, amounts, encoding, sheet = self
+        X, y, target, ignore, schema, amounts, file = self
         if not isinstance(X, Table):
             table = (opened := self.opened()).table(only)
             opened.sheet.tell(table.notices)
             return table
-        _check_is_file(X, encoding, sheet)
+        _check_is_file(X, file)
         if y is not None or ignore or schema is not None or target not in (None, X.schema.target):
             raise DataError("a Table is read already: leave out y, target, ignore and schema")
         if amounts.is_stated:
@@ -89,16 +91,20 @@ class Source(NamedTuple):
     def kept_open(self, schema: Schema | PartialSchema | None = None) -> "Source":
         """The same source, to read more than once. A schema names the columns that have no name."""
         X, given = self.X, schema or self._given
-        _check_is_file(X, self.encoding, self.sheet)
+        _check_is_file(X, self.file)
         if isinstance(X, Table | Rows | Sheet):
             return self
         if not isinstance(X, str | Path):
             return self._replace(X=memory_sheet(X, given))
         if self.y is not None:
             raise DataError("a file brings its own labels: leave out y, and name them with target=")
-        expected = [given.target, *(column.name for column in getattr(given, "columns", ()))]
-        found = file_sheet(X, [*filter(None, expected)], self.encoding, self.sheet)
-        return self._replace(X=found, encoding=None, sheet=None)
+        expected = [
+            given.target,
+            self.target,
+            *(column.name for column in getattr(given, "columns", ())),
+        ]
+        found = file_sheet(X, [*filter(None, expected)], self.file)
+        return self._replace(X=found, file=FileOptions())
 
     @property
     def _given(self) -> Schema | PartialSchema:
@@ -191,7 +197,12 @@ class Opened(NamedTuple):
     amounts: Amounts
 
     def table(self, only: Collection[str] | None = None, portion: Portion | None = None) -> Table:
-        table = assemble_table(*self, only, portion)
+        try:
+            table = assemble_table(*self, only, portion)
+        except DataError as error:
+            raise (
+                DataError(f"{error} ({self.sheet.hint})") if self.sheet.hint else error
+            ) from None
         # Each reading of a sheet adds its notices anew.
         return replace(table, notices=tuple(dict.fromkeys(table.notices)))
 
@@ -200,12 +211,10 @@ def read_rows(
     X: Any,
     schema: Schema,
     names: Collection[str],
-    *,
-    encoding: str | None = None,
-    sheet: str | None = None,
+    file: FileOptions = FileOptions(),
 ) -> Rows:
     """The named input columns of every row, read as `schema` says."""
-    return Source(X, encoding=encoding, sheet=sheet).kept_open(schema).rows(schema, names)
+    return Source(X, file=file).kept_open(schema).rows(schema, names)
 
 
 def conformed(table: Table, schema: Schema, names: Collection[str]) -> Table:
@@ -223,6 +232,8 @@ def conformed(table: Table, schema: Schema, names: Collection[str]) -> Table:
     return replace(table, rows=Rows(cells, table.rows.count))
 
 
-def _check_is_file(X: Any, encoding: str | None, sheet: str | None) -> None:
-    if not isinstance(X, str | Path) and (encoding, sheet) != (None, None):
-        raise DataError("encoding and sheet are for files, and these rows are in memory")
+def _check_is_file(X: Any, file: FileOptions) -> None:
+    if not isinstance(X, str | Path) and file != FileOptions():
+        raise DataError(
+            "encoding, sheet and header_row are for files, and these rows are in memory"
+        )

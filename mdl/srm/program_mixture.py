@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mdl.bounds.checks import at_least
 from mdl.coding.census import Census, enumerate_programs
 from mdl.coding.code import Code
+from mdl.data.files import FileOptions
 from mdl.data.table import Floats, Rows
 from mdl.errors import MdlError
 from mdl.language.evaluate import evaluate
@@ -73,7 +74,7 @@ class ProgramMixture:
     ) -> Floats:
         columns = {name for program in self.programs for name in program.tree.columns}
         schema = self._language.code.schema
-        rows = read_rows(X, schema, sorted(columns), encoding=encoding, sheet=sheet)
+        rows = read_rows(X, schema, sorted(columns), FileOptions(encoding, sheet))
         return np.concatenate([self.mixture.predict_proba(said) for _, said in self._answers(rows)])
 
     def predict(

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.coding.code import Code
+from mdl.data.files import FileOptions
 from mdl.data.identifiers import one_row_of_each_group
 from mdl.data.table import Table
 from mdl.families import search
@@ -60,7 +61,7 @@ class Classifier:
         self, X: Any, *, encoding: str | None = None, sheet: str | None = None
     ) -> NDArray[Any]:
         schema = self.language.code.schema
-        rows = read_rows(X, schema, self.tree.columns, encoding=encoding, sheet=sheet)
+        rows = read_rows(X, schema, self.tree.columns, FileOptions(encoding, sheet))
         _, answers = answer(self.tree, rows, self.language.code.grammar)
         return self.language.labels(answers.values)[answers.codes]
 

@@ -7,7 +7,7 @@ import typer
 
 from mdl.cli import app
 
-TABLE = "--target --ignore --schema --encoding --sheet"
+TABLE = "--target --ignore --schema --encoding --sheet --header-row"
 CODE = f"{TABLE} --grammar --primitives --json"
 SEARCH = (
     f"{CODE} --delta --max-bits --max-depth --time --effort --memory --threads --class-weight "
@@ -22,7 +22,7 @@ COMMANDS = {
     "shortest": ("data", SEARCH),
     "predict": (
         "model_file data",
-        f"{USE} --explain --probabilities --unweighted --cutoff --encoding --sheet "
+        f"{USE} --explain --probabilities --unweighted --cutoff --encoding --sheet --header-row "
         "--points --reasons --copy --json",
     ),
     "score": (
@@ -33,10 +33,13 @@ COMMANDS = {
     "export": ("model_file", f"{USE} --to --dialect --probability --unweighted --cutoff --points"),
     "report": (
         "model_file data",
-        f"{USE} --holdout --cutoff --encoding --sheet --count --weight --group --independent "
-        "--by --against",
+        f"{USE} --holdout --cutoff --encoding --sheet --header-row --count --weight --group "
+        "--independent --by --against",
     ),
-    "drift": ("model_file data", "--objective --primitives --encoding --sheet --count --json"),
+    "drift": (
+        "model_file data",
+        "--objective --primitives --encoding --sheet --header-row --count --json",
+    ),
     "encode": ("program data", CODE),
     "decode": ("bits data", CODE),
     "enumerate": ("data", f"{CODE} --max-bits"),

@@ -75,7 +75,7 @@ def test_where_the_guess_fails_the_notice_names_the_option_that_mends_it(write, 
 @pytest.mark.parametrize("text", ["x,y\n{}é,é", '{}{{"x": 1, "y": "é"}}é'], ids=["csv", "json"])
 def test_a_file_that_ends_inside_a_character_is_refused(write, text, rows):
     row = "k,a\n" if text.startswith("x") else '{"x": 1, "y": 2}\n'
-    with pytest.raises(DataError, match="not CSV or JSON Lines in utf-8"):
+    with pytest.raises(DataError, match="no text in utf-8"):
         read_table(write(text.format(row * rows).encode()[:-1]))
 
 
@@ -87,7 +87,7 @@ def test_the_end_of_the_sample_may_cut_a_letter(write, offset):
 
 
 def test_a_late_byte_of_another_encoding_is_refused(write):
-    with pytest.raises(DataError, match="not CSV or JSON Lines in utf-8"):
+    with pytest.raises(DataError, match="no text in utf-8"):
         read_table(write(("x,y\n" + "é,a\n" * 60_000).encode() + "é,b\n".encode("cp1252")))
 
 
@@ -108,7 +108,7 @@ def test_an_encoding_may_be_named(write):
     table = read_table(path, target="y", encoding="cp1251")
     assert (cells(table.rows, "город"), table.notices) == (["Пермь"], ())
     for wrong, cause in [
-        ("utf-8", "not CSV or JSON Lines in utf-8"),
+        ("utf-8", "no text in utf-8"),
         ("klingon", "no text encoding"),
     ]:
         with pytest.raises(DataError, match=cause):

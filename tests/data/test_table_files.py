@@ -53,11 +53,11 @@ def test_every_form_gives_the_same_table(write, form):
 
 
 @pytest.mark.parametrize("row_end", ["\n", ",\n", ",,\n"])
-def test_a_blank_column_is_no_input_but_counts_in_the_header(write, row_end):
+def test_a_blank_column_at_the_end_is_no_column(write, row_end):
     rows = PLAIN.partition("\n")[2].replace("\n", row_end)
     table = read_table(write(f"size,town,label,\n{rows},,,\n"))
     schema, *rest = content(table)
-    assert schema.ignored == ("column_4",)
+    assert schema.ignored == ()
     assert (replace(schema, ignored=()), *rest) == EXPECTED
     assert not table.notices
 
@@ -180,7 +180,7 @@ def test_excel(tmp_path):
 def test_excel_without_its_extra(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(DataError, match="extra `excel`"):
-        read_table(write(b"PK\x03\x04"))
+        read_table(write(b"\xd0\xcf\x11\xe0"))
 
 
 @pytest.mark.parametrize(
@@ -204,7 +204,7 @@ def test_excel_without_its_extra(write, monkeypatch):
         (gzip.compress(PLAIN.encode(), mtime=0)[:-9], "cannot read"),
         (b"PAR1\x15\x00", "Parquet"),
         (b"PK\x03\x04broken", "Excel"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not CSV"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "no text in"),
     ],
     ids=lambda value: ascii(value[:20]),
 )
@@ -235,7 +235,7 @@ def test_rows_without_a_label_are_named_and_leave_no_trace(write):
     ("text", "notice"),
     [
         ("Report\n" + PLAIN, "Skipped 1 line above the header"),
-        ("1,2,3\n4,5,6\n", "add a header"),
+        ("1,2,3\n4,5,6\n", "--header-row 0"),
         (",a,b\n0,1,x\n1,1,y\n", "'column_1': the header gives no name"),
         ("a,b\nx,1\ny,1\nTotal,2\n", "Row 3 looks like a row of totals"),
         ("a,b\n1,NA\n2,x\n", "'NA' counts as a label"),

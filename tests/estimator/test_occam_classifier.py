@@ -54,6 +54,7 @@ def test_parameters_are_the_keywords_of_learn():
         "sheet",
         "test",
         "test_where",
+        "header_row",
         "test_output",
         "folds",
     }

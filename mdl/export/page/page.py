@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mdl.data.amounts import Amounts
+from mdl.data.files import FileOptions
 from mdl.data.notices import notify, recorded_notices
 from mdl.errors import check_type
 from mdl.evaluation.evaluation import Evaluation
@@ -57,6 +58,7 @@ def report(
     against: Model | str | Path | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
 ) -> str:
     """The model's record on some labelled rows, as a page of HTML.
 
@@ -65,7 +67,9 @@ def report(
     """
     check_type("model", model, Model, "a Model, as `learn` or `load` gives")
     amounts = Amounts(count, weight, group, independent)
-    opened = Source(X, y, amounts=amounts, encoding=encoding, sheet=sheet).kept_open(model.schema)
+    opened = Source(X, y, amounts=amounts, file=FileOptions(encoding, sheet, header_row)).kept_open(
+        model.schema
+    )
     with recorded_notices() as notices:
         table = table_for(model, opened)
         asked = Asked(holdout, cutoff, by, against, model.grammar.user_functions)
