@@ -11,16 +11,19 @@ from time import monotonic
 from typing import Any, ParamSpec
 
 from mdl import families
-from mdl.coding.code import Code
+from mdl.coding.code import Code, seen_by
 from mdl.coding.widening import respelled, widen
 from mdl.data.amounts import Amounts
+from mdl.data.features import seen_as
 from mdl.data.files import FileOptions
-from mdl.data.hashes import disagreement
+from mdl.data.hashes import disagreement, fingerprint
 from mdl.data.identifiers import group_notices, without_identifiers
-from mdl.data.notices import notify, recorded_notices
+from mdl.data.notices import by_remark, notify, recorded_notices
+from mdl.data.schema import Schema
 from mdl.data.splits import check_folds
 from mdl.data.table import Table
 from mdl.errors import MdlError, NoConsistentProgram, UnsavedModel
+from mdl.language.grammar import Grammar
 from mdl.language.tokens import spell
 from mdl.model.arguments import names_in, settings_of
 from mdl.model.audit import Auditor
@@ -132,14 +135,17 @@ def _fit_and_validate(asked: Request, given: Given, table: Table, held_out: Tabl
     folds, output = asked.folds, asked.output
     wanted = names_in(asked.keep, asked.increasing, asked.decreasing)
     wanted += given.tree.columns if given.tree else ()
+    given = given.for_table(table.schema, will_search=True)
+    seen = {column.name: column.source for column in seen_by(given.grammar, table.schema).columns}
+    wanted = [seen.get(name, name) for name in wanted]
     table = table if asked.independent else without_identifiers(table, wanted)
-    notify(*group_notices(table))
+    notify(*group_notices(table), *_unused_parts(table.schema, given.grammar))
     if folds is not None:
         check_folds(folds, table)
     notify(*start_cautions(given, table, held_out is not None, folds is not None))
     settings = settings_of(asked, table, given)
     model = _fit(table, given, settings, asked.class_weight, output, asked.progress)
-    notify(*cautions(model, table))
+    notify(*cautions(model, seen_as(table, model.training.schema)))
     if held_out is not None:
         is_new = isinstance(asked.test, Real) or asked.independent or are_new(held_out, table)
         model = replace(with_test(model, held_out, is_new), test_where=asked.test_where)
@@ -165,19 +171,21 @@ def _fit(
     began = monotonic()
     if given.model and has_changed(given.model, table):
         notify("The data has changed since the starting model was learned; it is scored anew.")
-    if settings.objective == "consistent":
-        _refuse_disagreement(table)
     if given.tree:
         start = respelled(given.tree, table.schema.labels)
         family = families.family_of(given.grammar)
-        start = family.as_start(start, table, given.grammar, settings.positive)
+        seen = seen_as(table, seen_by(given.grammar, table.schema))
+        start = family.as_start(start, seen, given.grammar, settings.positive)
         table = replace(table, schema=widen(table.schema, start, given.grammar))
         settings = replace(settings, start=start)
+    code, identity = Code(given.grammar, table.schema), fingerprint(table)
+    table = replace(seen_as(table, code.schema), schema=code.schema)
+    if settings.objective == "consistent":
+        _refuse_disagreement(table)
     class_weights = None if class_weight is None else true_class_weights(class_weight, table)
     searched = rounded(table, class_weights)
     settings = replace(settings, class_weight=searched.class_weights)
-    code = Code(given.grammar, table.schema)
-    auditor = Auditor(table, class_weights, searched, code, settings)
+    auditor = Auditor(table, class_weights, searched, code, settings, identity)
     autosave = None if output is None else Autosave(auditor, settings.objective, output)
 
     def watch(outcome: Outcome) -> None:
@@ -197,13 +205,27 @@ def _fit(
     return replace(auditor.model(outcome), seconds=monotonic() - began)
 
 
+def _unused_parts(schema: Schema, grammar: Grammar) -> list[str]:
+    """Notices of what a grammar without features cannot see."""
+    if grammar.has_features:
+        return []
+    times = "this grammar sees only the day, not the time"
+    remarks = [(column.name, times) for column in schema.columns if column.times]
+    if not any(primitive.is_of_cells for primitive in grammar.primitives.values()):
+        lists = "this grammar has no test of a list's items"
+        remarks += [(column.name, lists) for column in schema.columns if column.kind == "list"]
+    return by_remark(remarks)
+
+
 def _refuse_disagreement(table: Table) -> None:
     if pair := disagreement(table):
         one, other = (table.row_numbers[row] for row in pair)
         labels = " and ".join(spell(table.labels.values[table.labels.codes[row]]) for row in pair)
+        clock = "hour" if table.schema.plain else "day"
+        is_cut = any(column.times for column in table.schema.columns)
         raise NoConsistentProgram(
-            f"every program makes an error: rows {one} and {other} have the same inputs but the "
-            f"labels {labels}",
+            f"every program makes an error: rows {one} and {other} have the same inputs"
+            f"{f', with times taken to the {clock},' * is_cut} but the labels {labels}",
             stopped="proved",
         )
 

@@ -22,16 +22,19 @@ def encode(
     from mdl.coding.code import Code
     from mdl.coding.widening import widen
     from mdl.data.notices import notify
+    from mdl.language.grammar import STRUCTURED
     from mdl.model.sources import resolve_unchanged
 
     language, primitives = keywords.pop("grammar", None), keywords.pop("primitives", None)
     given = resolve_unchanged(program, language, keywords.get("schema"), primitives)
-    grammar, tree, model = given
-    assert tree
     keywords["schema"] = given.schema_for(data, keywords.get("target"), keywords.get("schema"))
     schema = mdl.read_table(data, **keywords).schema
+    grammar, tree, model, _ = given.for_table(schema, will_search=False)
+    assert tree
+    if grammar.name == STRUCTURED and language is None:
+        notify(f"The grammar is {STRUCTURED}, so decoding needs --grammar {STRUCTURED}.")
     code = Code(grammar, model.schema if model else widen(schema, tree, grammar))
-    if code.schema != schema:
+    if code.schema.as_read != schema:
         whose = "is the model's" if model else "was widened"
         notify(f"The schema {whose}, so decoding needs a --schema that says the same.")
     pieces = [(bits.to01(), role, text) for bits, role, text in code.explain(tree)]

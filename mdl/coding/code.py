@@ -10,7 +10,8 @@ from bitarray import bitarray
 from mdl.coding.constants import constant_code, other_label_code
 from mdl.coding.prefix import Choice, Reader, ValueCode
 from mdl.coding.sorts import Columns, Option, Slot, Sort, Terminal, fit
-from mdl.data.schema import Schema
+from mdl.data.features import extended
+from mdl.data.schema import Schema, short_name
 from mdl.errors import GrammarError, InvalidCodeword, MdlError, ProgramError, suggestion
 from mdl.language.grammar import Grammar
 from mdl.language.program import (
@@ -39,13 +40,18 @@ class _WrongKind(ProgramError):
     """This option cannot take the arguments, though another with the same alias may."""
 
 
+def seen_by(grammar: Grammar, schema: Schema) -> Schema:
+    """The columns that the grammar's programs can name."""
+    return extended(schema) if grammar.has_features else schema.as_read
+
+
 class Code:
     """The prefix-free code of a grammar's programs over a schema."""
 
     def __init__(self, grammar: Grammar, schema: Schema) -> None:
         self.grammar = grammar
-        self.schema = schema
-        self.start, self.options = fit(grammar, schema)
+        self.schema = seen_by(grammar, schema)
+        self.start, self.options = fit(grammar, self.schema)
         if not self.options[self.start]:
             raise GrammarError("the grammar has no program for columns of these kinds")
         self._choices = {
@@ -136,19 +142,21 @@ class Code:
         # Only a whole test is worth showing; a value may yet fit another option of its test.
         if sort.kind not in ("truth", "label", "points"):
             raise _WrongKind
-        kinds = [self._describe(name, node.op) for name in dict.fromkeys(node.columns)]
+        refs = (arg for part in node.walk() for arg in part.args if isinstance(arg, ColumnRef))
+        kinds = [self._describe(ref.name, node.op) for ref in dict.fromkeys(refs)]
         text = self.grammar.format(node, sort.type)
         raise ProgramError(f"{text} does not fit the table's columns: {', '.join(kinds)}")
 
     def _describe(self, name: str, op: str) -> str:
         column = self.schema.column(name)
         kind = {"number": "a number", "date": "a date", "category": "a category", "text": "text"}
+        kind["list"] = "a list of values" if column.plain_field else "a list of records"
         described = "a whole number" if column.whole else kind[column.kind]
         if op == "missing":
             described = "never missing"
         elif op in ("equals", "differs", "one_of") and column.decimals:
             described = "a number with decimals, so compare it with <= or >"
-        return f"{name!r} is {described}"
+        return f"{short_name(name)!r} is {described}"
 
     def _option_pieces(self, node: Program, sort: Sort, index: int) -> list[Piece]:
         symbols = self.grammar.alternatives[sort.type][node.op].symbols
@@ -184,8 +192,12 @@ class Code:
         if slot.anchor is None:
             return ProgramError(f"{message} here")
         column = self.schema.column(str(column_of(node.args[slot.anchor])))
-        hint = suggestion(value, column.categories, spell) if isinstance(value, str) else ""
-        return ProgramError(f"{message} of {column.name!r}{hint}")
+        hint = (
+            suggestion(value, (column.plain_field or column).categories, spell)
+            if isinstance(value, str)
+            else ""
+        )
+        return ProgramError(f"{message} of {short_name(column.name)!r}{hint}")
 
     def _read(self, reader: Reader, sort: Sort, nesting: int) -> Program:
         option: Option = self.options[sort][self._choices[sort].read(reader)]

@@ -10,7 +10,7 @@ from mdl.coding.decimals import ANY_DECIMAL, ANY_DIGIT, Run, Runs
 from mdl.coding.prefix import Choice, Listed, Points, Tiers, Uniform, ValueCode, halving_lengths
 from mdl.coding.steps import ANY_STEP, step_code
 from mdl.coding.thresholds import threshold_code
-from mdl.data.schema import Column, Hidden, Schema
+from mdl.data.schema import Column, Hidden, Schema, with_fields
 from mdl.language.program import Label
 
 MAX_TEXT = 200
@@ -22,6 +22,7 @@ _LARGEST_INTEGER = (1 << _INTEGER_BITS) - 1
 
 def constant_code(terminal: str, left: Column | str, schema: Schema) -> ValueCode:
     """`left` is a column, or the kind of the computed value that stands there."""
+    left = _item_of(left)
     if terminal == "LABEL":
         return Uniform(Listed([Label(label) for label in schema.labels]))
     if terminal == "INTEGER":
@@ -52,7 +53,13 @@ def other_label_code(first: str | None, schema: Schema) -> ValueCode:
     return Uniform(Listed([*map(Label, others or schema.labels)]))
 
 
+def _item_of(left: Column | str) -> Column | str:
+    """A constant beside a list of plain values is one of those."""
+    return left.plain_field or left if isinstance(left, Column) else left
+
+
 def has_values(terminal: str, left: Column | str, schema: Schema) -> bool:
+    left = _item_of(left)
     if terminal == "CATEGORIES":
         return _named_values(left).size > 1
     return terminal != "TEXT" or bool(_alphabet(left, schema))
@@ -68,7 +75,7 @@ def _named_values(left: Column | str) -> Points:
 
 
 def _alphabet(left: Column | str, schema: Schema) -> str:
-    columns = [left] if isinstance(left, Column) else schema.columns
+    columns = [left] if isinstance(left, Column) else with_fields(schema.columns)
     texts = (text for column in columns for text in (column.alphabet, *column.categories))
     return "".join(sorted(set().union(*(text for text in texts if not isinstance(text, Hidden)))))
 

@@ -1,5 +1,6 @@
 """A grammar fitted to a schema: the choices that a program makes, and what each one costs."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,10 +10,10 @@ from typing import NamedTuple, TypeAlias
 
 from mdl.coding.constants import has_values
 from mdl.coding.prefix import Listed, Uniform, lengths_for
-from mdl.data.schema import Schema
+from mdl.data.schema import FIELD, Schema, with_fields
 from mdl.language.grammar import Grammar
 from mdl.language.primitives import COLUMN_KINDS, kinds_of
-from mdl.language.program import HEADINGS, IF, Argument, ColumnRef, Program
+from mdl.language.program import HEADINGS, IF, QUANTIFIERS, Argument, ColumnRef, Program
 from mdl.language.rules import Alternative
 from mdl.language.tokens import ANCHORED_TERMINALS, COLUMN_TERMINALS, TERMINALS
 
@@ -24,6 +25,8 @@ class Sort(NamedTuple):
     kind: str
     computed: bool = False
     """Whether a bare column is left out."""
+    scope: str = ""
+    """The list whose items the expressions are about, if they are not about rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,16 +108,23 @@ class _Fitter:
         self._grammar = grammar
         self._schema = schema
         # Sorted, so that the order of the columns in the file changes no codeword.
-        self._kinds = {c.name: kinds_of(c) for c in sorted(schema.columns, key=lambda c: c.name)}
+        self._kinds: dict[str, dict[str, set[str]]] = defaultdict(dict)
+        for column in sorted(with_fields(schema.columns), key=lambda column: column.name):
+            self._kinds[column.name.rpartition(FIELD)[0]][column.name] = kinds_of(column)
         self._columns = cache(self._columns_of)
 
     def weighted(self, sort: Sort) -> Iterator[_Weighted]:
         for op, alternative in self._grammar.alternatives[sort.type].items():
             if sort.computed and op == "column":
                 continue
+            if op in QUANTIFIERS and self._grammar.is_built_in(op):
+                yield from self._quantifiers(sort, alternative)
+                continue
             for signature in self._grammar.primitives[op].giving(sort.kind):
                 positions = range(len(alternative.slots))
-                fillers = [self._fillers(alternative, signature.takes, at) for at in positions]
+                fillers = [
+                    self._fillers(alternative, signature.takes, at, sort.scope) for at in positions
+                ]
                 for chosen in product(*fillers):
                     slots = _with_anchors(
                         [slot for slot, _ in chosen], alternative, signature.takes
@@ -124,17 +134,27 @@ class _Fitter:
                         weight *= share
                         if isinstance(slot, Columns) and sort.kind == "truth":
                             # A test is as likely on one column as on another, whatever their kinds.
-                            weight *= Fraction(len(slot.names), len(self._kinds))
+                            weight *= Fraction(len(slot.names), len(self._kinds[sort.scope]))
                     if all(self._can_fill(slot, slots) for slot in slots):
                         yield _Weighted(op, slots, weight)
 
+    def _quantifiers(self, sort: Sort, alternative: Alternative) -> Iterator[_Weighted]:
+        """Each list has an option of its own, as its fields decide the code of the condition."""
+        *constants, _, condition = alternative.slots
+        kinds = self._kinds[sort.scope] if sort.kind == "truth" else {}
+        for name in (name for name in kinds if "list" in kinds[name]):
+            owner = Columns((name,), Uniform(Listed([ColumnRef(name)])))
+            inner = Sort(self._grammar.type_of[condition], "truth", scope=name)
+            slots: tuple[Slot, ...] = (*map(Terminal, constants), owner, inner)
+            yield _Weighted(str(alternative.op), slots, alternative.weight / len(kinds))
+
     def _fillers(
-        self, alternative: Alternative, takes: tuple[str, ...], position: int
+        self, alternative: Alternative, takes: tuple[str, ...], position: int, scope: str
     ) -> list[tuple[Slot, Fraction]]:
         """What may fill one slot, each with its share of the alternative's weight."""
         symbol, kind, whole = alternative.slots[position], takes[position], Fraction(1)
         if symbol in COLUMN_TERMINALS:
-            columns = self._columns(kind, symbol, False)
+            columns = self._columns(kind, symbol, False, scope)
             return [(columns, whole)] if columns.names else []
         if symbol in TERMINALS:
             return [(Terminal(symbol), whole)]
@@ -142,17 +162,17 @@ class _Fitter:
         following = alternative.slots[position + 1 :]
         anchors = bool(following) and following[0] in ANCHORED_TERMINALS
         if "column" not in found or kind not in COLUMN_KINDS or not (anchors or kind == "optional"):
-            return [(Sort(type_, kind), whole)]
+            return [(Sort(type_, kind, scope=scope), whole)]
         # Column or computed value is chosen with the operator, so plain tests save that bit.
         rivals = [a for op, a in found.items() if self._grammar.primitives[op].giving(kind)]
         share = found["column"].weight / sum(rival.weight for rival in rivals)
-        columns = self._columns(kind, found["column"].slots[0], True)
+        columns = self._columns(kind, found["column"].slots[0], True, scope)
         fillers: list[tuple[Slot, Fraction]] = [(columns, share)] if columns.names else []
-        return [*fillers, (Sort(type_, kind, computed=True), 1 - share)]
+        return [*fillers, (Sort(type_, kind, True, scope), 1 - share)]
 
-    def _columns_of(self, kind: str, terminal: str, wrapped: bool) -> Columns:
+    def _columns_of(self, kind: str, terminal: str, wrapped: bool, scope: str) -> Columns:
         needed = {kind, {"NUMBER_COLUMN": "number", "TEXT_COLUMN": "string"}.get(terminal, kind)}
-        names = tuple(name for name, kinds in self._kinds.items() if needed <= kinds)
+        names = tuple(name for name, kinds in self._kinds[scope].items() if needed <= kinds)
         arguments: list[Argument] = [
             Program("column", (ColumnRef(name),)) if wrapped else ColumnRef(name) for name in names
         ]

@@ -1,12 +1,13 @@
 """Room in an inferred schema for what a person's program names and the rows never showed."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
+from mdl.coding.code import seen_by
 from mdl.data.labels import as_listed
 from mdl.data.notices import notify
-from mdl.data.schema import Column, Schema
+from mdl.data.schema import Column, Schema, short_name, with_fields
 from mdl.errors import suggestion
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, Label, Program, column_of
@@ -21,9 +22,18 @@ def widen(schema: Schema, program: Program, grammar: Grammar) -> Schema:
     """
     if schema.declared:
         return schema
-    named = {name: schema.column(name) for name in program.columns}
+    seen, schema = seen_by(grammar, schema), schema.as_read
+    named = {column.name: column for column in with_fields(schema.columns)}
+    for used in program.columns:
+        seen.column(used)
     labels = set(schema.labels)
     notices = []
+    for used in with_codes_as_quantities(seen, program, grammar):
+        named[used] = replace(named[used], stand_ins=(), quantity=None)
+        notices.append(
+            f"The program compares {short_name(used)!r} with a number near its stand-in codes, so "
+            "those count as quantities."
+        )
     # A set makes a text column list its values, which every `==` on it must then be among.
     uses = sorted(_uses(program, grammar), key=lambda use: use.symbol != "CATEGORIES")
     for value, terminal, name in uses:
@@ -32,14 +42,36 @@ def widen(schema: Schema, program: Program, grammar: Grammar) -> Schema:
                 labels.add(value.text)
                 hint = suggestion(value.text, schema.labels, spell) or "."
                 notices.append(f"No row has the label {spell(value)}{hint}")
-        elif name is not None:
+        elif name is not None and (column := seen.column(name)).name in named:
+            name = ((terminal != "missing" and column.plain_field) or column).name
             for member in value if isinstance(value, tuple) else [value]:
                 before, named[name] = named[name], _with_room(named[name], terminal, member)
                 if named[name] != before:
                     notices.append(_notice(schema.column(name), terminal, member))
-    columns = tuple(named.get(column.name, column) for column in schema.columns)
+
+    def widened(columns: Sequence[Column]) -> tuple[Column, ...]:
+        return tuple(replace(named[each.name], fields=widened(each.fields)) for each in columns)
+
     notify(*notices)
-    return replace(schema, columns=columns, labels=tuple(sorted(labels)))
+    return replace(schema, columns=widened(schema.columns), labels=tuple(sorted(labels)))
+
+
+def with_codes_as_quantities(seen: Schema, program: Program, grammar: Grammar) -> list[str]:
+    """The columns with stand-in codes that a program compares with a number far from the rest."""
+    names = []
+    for value, terminal, name in parts(program, grammar):
+        if (
+            name
+            and terminal != "STEP"
+            and (column := seen.column(name)).origin
+            and column.stand_ins
+        ):
+            margin = column.high - column.low
+            members = value if isinstance(value, tuple) else [value]
+            numbers = [float(each) for each in members if isinstance(each, Decimal)]
+            if any(not column.low - margin <= n <= column.high + margin for n in numbers):
+                names.append(name)
+    return [*dict.fromkeys(names)]
 
 
 def respelled(node: Program, labels: Collection[str]) -> Program:
@@ -75,12 +107,18 @@ def _with_room(column: Column, terminal: str, value: Argument) -> Column:
             return replace(column, alphabet="".join(sorted({*column.alphabet, *value})))
     if isinstance(value, Decimal) and names_a_value and column.whole and value == int(value):
         low, high = min(column.low, float(value)), max(column.high, float(value))
+        if column.quantity:
+            least, most, _ = column.quantity
+            if not least <= value <= most:
+                wider = min(least, float(value)), max(most, float(value))
+                column = replace(column, quantity=(*wider, "linear"))
         return replace(column, low=low, high=high, scale="linear" if low < 0 else column.scale)
     return column
 
 
 def _notice(column: Column, terminal: str, value: Argument) -> str:
     assert not isinstance(value, Program)
+    column = replace(column, name=short_name(column.name))
     if terminal == "missing":
         return f"No row has a missing {column.name!r}."
     if isinstance(value, str) and column.kind == "text" and not column.categories:

@@ -19,14 +19,15 @@ from mdl.data.columns import (
     load_columns,
     offered_columns,
 )
-from mdl.data.describe import at_precision, describe, outside
+from mdl.data.describe import describe, outside, with_stand_ins
 from mdl.data.grouping import groups_of
-from mdl.data.infer import Parsed, candidates, is_unambiguous, parse, settle
+from mdl.data.infer import Parsed, is_unambiguous
+from mdl.data.inputs import infer_columns, parse_columns, rows_of
 from mdl.data.labels import under_listed
-from mdl.data.limits import EXACT_FLOAT32_LIMIT, MAX_LABELS
+from mdl.data.limits import MAX_LABELS
+from mdl.data.lists import Lists
 from mdl.data.notices import (
     by_remark,
-    column_remarks,
     label_remarks,
     looks_continuous,
     rows_named,
@@ -36,9 +37,8 @@ from mdl.data.notices import (
 from mdl.data.raw import RawColumn, Sheet
 from mdl.data.readings import tidy
 from mdl.data.schema import Column, PartialSchema, Schema
-from mdl.data.schema_file import with_details
 from mdl.data.storage_types import with_storage
-from mdl.data.table import Counts, Floats, Rows, Table, Words, recoded
+from mdl.data.table import Cells, Counts, Floats, Rows, Table, Words, recoded
 from mdl.errors import DataError
 
 Portion: TypeAlias = tuple[NDArray[np.intp], Counts]
@@ -49,7 +49,7 @@ def assemble_rows(sheet: Sheet, schema: Schema, names: Collection[str]) -> tuple
     inputs = input_names(schema, names)
     raws = load_columns(sheet, header_of(sheet, schema, inputs), inputs)
     count = len(next(iter(raws.values())) if raws else sheet.load([0])[0])
-    rows, notices = _rows(_parse_by(schema, raws), count)
+    rows, notices = rows_of(parse_columns(schema.columns, raws), count)
     return rows, [*sheet.notices, *notices]
 
 
@@ -58,10 +58,9 @@ def assemble_columns(
 ) -> tuple[list[Column], Rows, list[str]]:
     """Some columns that are no inputs, read as their cells and any `entries` of a schema say."""
     raws = load_columns(sheet, header_of(sheet), names)
-    found = each_column(raws, lambda name: candidates(raws[name], entries.get(name, {})))
-    parsed = dict(zip(raws, settle(raws, found, entries, sheet.semicolons), strict=True))
-    columns = [describe(name, each.kind, each.reading, each.cells) for name, each in parsed.items()]
-    return columns, *_rows(parsed, len(raws[names[0]]))
+    read = infer_columns(raws, entries, sheet.semicolons, np.array([2]))
+    parsed = {name: each.parsed for name, each in read.items()}
+    return [each.column for each in read.values()], *rows_of(parsed, len(raws[names[0]]))
 
 
 def assemble_table(
@@ -103,17 +102,19 @@ def assemble_table(
         schema, parsed = _complete(given, target, labels, raws, sheet.semicolons, counts)
         notices += by_remark((target, remark) for remark in label_remarks(target, labels.values))
     else:
-        parsed = _parse_by(given, raws)
+        parsed = parse_columns(given.columns, raws)
         schema = given if only is not None else _with_hidden_described(given, parsed)
     if only is None:
-        columns = (with_storage(column, raws[column.name]) for column in schema.columns)
+        columns = (
+            with_storage(c, raws[c.name], sheet.keys.get(c.name, ())) for c in schema.columns
+        )
         schema = replace(schema, columns=tuple(columns))
     if not schema.declared:
         # The certificate charges for the width of the header, so all its names must count.
         taken = {target, *input_names(schema, None)}
         ignored = dict.fromkeys(name for name in (*schema.ignored, *header) if name not in taken)
         schema = replace(schema, ignored=tuple(ignored))
-    rows, remarks = _rows(parsed, len(labels))
+    rows, remarks = rows_of(parsed, len(labels))
     labels, on_labels = under_listed(labels, schema.labels, numbers)
     notices = [*sheet.notices, *notices, *remarks, *on_labels]
     if schema.declared:
@@ -138,13 +139,20 @@ def assemble_table(
 
 def _with_hidden_described(schema: Schema, parsed: Mapping[str, Parsed]) -> Schema:
     """A model's file hides what its programs do not need, which these rows then supply."""
-    columns = (
-        replace(describe(c.name, c.kind, c.reading, parsed[c.name].cells), float32=c.float32)
-        if c.is_hidden
-        else c
-        for c in schema.columns
+
+    def described(column: Column, cells: Cells) -> Column:
+        if isinstance(cells, Lists):
+            fields = (described(field, cells.items.cells[field.name]) for field in column.fields)
+            return replace(column, fields=tuple(fields))
+        if not column.is_hidden:
+            return column
+        kept = {key: getattr(column, key) for key in ("float32", "times", "first_year")}
+        found = replace(describe(column.name, column.kind, column.reading, cells), **kept)
+        return with_stand_ins(found, cells, None, {"stand_ins": column.stand_ins})
+
+    return replace(
+        schema, columns=tuple(described(c, parsed[c.name].cells) for c in schema.columns)
     )
-    return replace(schema, columns=tuple(columns))
 
 
 def _stating(sheet: Sheet, amounts: Amounts, target: str) -> dict[str, Floats]:
@@ -168,28 +176,10 @@ def _complete(
     counts: Counts | None,
 ) -> tuple[Schema, dict[str, Parsed]]:
     _check_label_count(target, labels.values)
-    found = each_column(raws, lambda name: candidates(raws[name], partial.entries.get(name, {})))
-    parsed = dict(zip(raws, settle(raws, found, partial.entries, semicolons), strict=True))
-    columns = each_column(
-        raws,
-        lambda n: describe(n, parsed[n].kind, parsed[n].reading, parsed[n].cells, raws[n].copies),
-    )
-    for name, column in columns.items():
-        remarks = [*column_remarks(column, parsed[name].cells, counts)]
-        if raws[name].is_ordered:
-            remarks.append("the order of the categories is not used; give numbers to compare them")
-        if name in partial.entries:
-            edited = with_details(column, partial.entries[name])
-            if outside(edited, parsed[name].cells).any():
-                remarks.append("rows lie outside the schema's values, so those are inferred")
-            else:
-                columns[name] = edited
-        is_rounded = column.decimals or max(-column.low, column.high) > EXACT_FLOAT32_LIMIT
-        if is_rounded and raws[name].is_float32:
-            columns[name] = replace(columns[name], float32=True)
-        parsed[name] = parsed[name].remark(*remarks)
+    read = infer_columns(raws, partial.entries, semicolons, counts)
     listed = partial.labels if set(labels.values) <= set(partial.labels) else labels.values
-    return Schema(tuple(columns.values()), target, listed), parsed
+    schema = Schema(tuple(each.column for each in read.values()), target, listed)
+    return schema, {name: each.parsed for name, each in read.items()}
 
 
 def _check_label_count(target: str, labels: Sequence[str]) -> None:
@@ -221,9 +211,7 @@ def _labelled(
         raise DataError(f"no row has a label in the target column {target!r}")
     notices = []
     if len(dropped):
-        filled = each_column(
-            inputs, lambda name: inputs[name].take(dropped).words.map(bool, False, bool)
-        )
+        filled = each_column(inputs, lambda name: inputs[name].take(dropped).is_filled)
         dropped = dropped[np.any([*filled.values()], axis=0)] if whole and filled else dropped
         if len(dropped):
             notices.append(f"Left out for having no label: {rows_named(dropped + 1)}.")
@@ -240,17 +228,3 @@ def _ends_with_total(raw: RawColumn) -> bool:
     except (ValueError, ArrowException, OverflowError):
         return False
     return last.casefold().rstrip(":") in ("total", "totals", "grand total", "sum")
-
-
-def _parse_by(schema: Schema, raws: RawColumns) -> dict[str, Parsed]:
-    def by_entry(name: str) -> Parsed:
-        column = schema.column(name)
-        parsed = parse(raws[name], column.kind, column.reading, column.categories)
-        return replace(parsed, cells=at_precision(column, parsed.cells))
-
-    return each_column(raws, by_entry)
-
-
-def _rows(parsed: Mapping[str, Parsed], count: int) -> tuple[Rows, list[str]]:
-    remarks = by_remark((name, text) for name in parsed for text in parsed[name].remarks)
-    return Rows({name: parsed[name].cells for name in parsed}, count), remarks

@@ -10,7 +10,7 @@ from pyarrow import ArrowException
 from mdl.data.notices import by_remark, some
 from mdl.data.raw import RawColumn, Sheet
 from mdl.data.readings import tidy
-from mdl.data.schema import PartialSchema, Schema
+from mdl.data.schema import FIELD, PartialSchema, Schema, short_name
 from mdl.errors import DataError, suggestion
 
 Result = TypeVar("Result")
@@ -40,7 +40,7 @@ def offered_columns(
     header = header_of(sheet)
     raws, named = load_columns(sheet, header, header), given_names(sheet)
     unnamed = {name: raw for name, raw in raws.items() if name not in named}
-    filled = each_column(unnamed, lambda name: name in ignore or any(raws[name].words.values))
+    filled = each_column(unnamed, lambda name: name in ignore or raws[name].is_filled.any())
     remark = "the header gives no name, so it is named by its position"
     sheet.notices.extend(by_remark((name, remark) for name in filled if filled[name]))
     names = [name for name in header if filled.get(name, True)]
@@ -106,7 +106,8 @@ def each_column(raws: RawColumns, work: Callable[[str], Result]) -> dict[str, Re
         try:
             return work(name)
         except DataError as error:
-            raise DataError(f"column {name!r}: {error}") from None
+            noun = "field" if FIELD in name else "column"
+            raise DataError(f"{noun} {short_name(name)!r}: {error}") from None
         except (ArrowException, OverflowError, UnicodeError) as error:
             raise DataError(f"column {name!r} has a cell that cannot be read: {error}") from None
 

@@ -1,11 +1,16 @@
 """From a column's cells to its entry in the schema, and which cells an entry leaves out."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mdl.data.lists import Lists
 from mdl.data.schema import Column, ColumnKind
+from mdl.data.stand_ins import find_stand_ins
 from mdl.data.table import Cells, Counts, Floats, Words, through_float32, total
 
 _MAX_TEXT_CATEGORIES = 1000
@@ -42,6 +47,24 @@ def describe(
     )
 
 
+def with_stand_ins(
+    column: Column, cells: Any, copies: Counts | None, entry: Mapping[str, Any]
+) -> Column:
+    """With the codes that a schema's entry lists or else those found, and the range of the rest."""
+    if "stand_ins" in entry:
+        codes = tuple(sorted(map(float, entry["stand_ins"])))
+    else:
+        codes = find_stand_ins(cells, copies) if column.high > column.low + 2 else ()
+    if not codes:
+        return replace(column, stand_ins=(), quantity=None)
+    rest = describe("", "number", "", np.where(np.isin(cells, codes), np.nan, cells), copies)
+    low, high, _ = stated = column.quantity or (np.inf, -np.inf, "linear")
+    quantity = (
+        stated if low <= rest.low and rest.high <= high else (rest.low, rest.high, rest.scale)
+    )
+    return replace(column, stand_ins=codes, quantity=quantity)
+
+
 def _skewed(numbers: Floats, low: float, high: float, copies: Counts | None) -> bool:
     """Whether most of those above the least lie in the first tenth of the range."""
     if low < 0:
@@ -73,6 +96,11 @@ def at_precision(column: Column, cells: Cells) -> Cells:
 
 def outside(column: Column, cells: Cells) -> NDArray[np.bool_]:
     """Which cells the column's entry does not allow."""
+    if isinstance(cells, Lists):
+        wrong = (cells.sizes < column.low) | (cells.sizes > column.high)
+        for field in (field for field in column.fields if field.name in cells.items.cells):
+            wrong |= cells.counts(outside(field, cells.items.cells[field.name])) > 0
+        return cells.by_row(wrong, not column.missing)
     if isinstance(cells, Words):
         if column.kind == "text":
             letters = set(column.alphabet)
@@ -82,4 +110,6 @@ def outside(column: Column, cells: Cells) -> NDArray[np.bool_]:
     wrong = (cells < column.low) | (cells > column.high)
     if column.whole:
         wrong |= cells != np.floor(cells)
-    return np.where(np.isnan(cells), not column.missing, wrong)
+    if column.stand_ins:
+        wrong &= ~np.isin(cells, column.stand_ins)
+    return np.where(np.isnan(cells), not column.has_gaps, wrong)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from mdl.data.schema import FIELD
 from mdl.data.table import Cells, Table, Words, bit_patterns
 
 
@@ -22,7 +23,8 @@ def row_hashes(cells: Mapping[str, Cells], count: int) -> NDArray[np.uint64]:
 
 def fingerprint(table: Table) -> str:
     """The same for any order of the rows and of the columns, any grouping and any weights."""
-    cells = {"label": table.labels} | {f"input {k}": v for k, v in table.rows.cells.items()}
+    own = table.rows.cells.items()
+    cells = {"label": table.labels} | {f"input {k}": v for k, v in own if FIELD not in k}
     # A model stores this, so it must not depend on which other texts a column lists.
     for name, column in cells.items():
         if isinstance(column, Words):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mdl.data.groups import names_a_row
 from mdl.data.notices import is_identifier, notify, some
+from mdl.data.schema import FIELD
 from mdl.data.splits import independent_rows
 from mdl.data.table import Rows, Table
 
@@ -28,7 +29,9 @@ def without_identifiers(table: Table, wanted: Collection[str]) -> Table:
         notify(
             f"The search leaves out {some(own)}, as that only names each row; {_OVERRULE} keeps it."
         )
-    kept = {name: column for name, column in cells.items() if name not in dropped}
+    kept = {
+        name: column for name, column in cells.items() if name.partition(FIELD)[0] not in dropped
+    }
     schema = table.schema.without({str(name) for name in dropped})
     return replace(table, schema=schema, rows=Rows(kept, table.rows.count))
 

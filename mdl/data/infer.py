@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,16 @@ from mdl.data.limits import EXACT_DIGITS
 from mdl.data.notices import quoted, some
 from mdl.data.raw import RawColumn
 from mdl.data.readings import (
+    FIRST_YEAR,
     QUANTITY_READERS,
     WORD_READERS,
-    has_time_of_day,
     has_year_last,
     is_code,
     is_missing,
     is_truth_word,
     number_text,
+    read_date,
+    read_hour,
     read_number,
     read_truth,
     zone_of,
@@ -55,12 +57,20 @@ class Parsed:
     """The distinct cells that are no missing mark and speak against the reading."""
     merges: bool = False
     """Whether different numbers became the same float."""
+    hours: Floats | None = None
+    """Of dates, if any has an hour but 0."""
 
     def remark(self, *remarks: str) -> "Parsed":
         return replace(self, remarks=(*self.remarks, *remarks)) if remarks else self
 
 
-def parse(raw: RawColumn, kind: ColumnKind, reading: str, listed: Collection[str] = ()) -> Parsed:
+def parse(
+    raw: RawColumn,
+    kind: ColumnKind,
+    reading: str,
+    listed: Collection[str] = (),
+    first_year: int = FIRST_YEAR,
+) -> Parsed:
     """Among truth values, a text that a schema has `listed`, such as 1, stays as it is."""
     if kind not in _QUANTITIES:
         words, read = raw.words, WORD_READERS[kind, reading]
@@ -73,7 +83,7 @@ def parse(raw: RawColumn, kind: ColumnKind, reading: str, listed: Collection[str
         cells = recoded(texts, words.codes)
         marks = [*filter(is_missing, words.values)] if reading == "true-false" else []
         return Parsed(kind, reading, cells, _marks_remark(marks))
-    return _bare(raw, kind, reading) or _parse_quantities(raw, kind, reading)
+    return _bare(raw, kind, reading) or _parse_quantities(raw, kind, reading, first_year)
 
 
 def _bare(raw: RawColumn, kind: ColumnKind, reading: str) -> Parsed | None:
@@ -86,9 +96,13 @@ def _marks_remark(marks: Sequence[str]) -> tuple[str, ...]:
     return (f"{some(written)} read as missing",) if written else ()
 
 
-def _parse_quantities(raw: RawColumn, kind: ColumnKind, reading: str) -> Parsed:
-    words = raw.spelled(reading)
-    values = np.array([*map(QUANTITY_READERS[kind, reading], words.values)], dtype=np.float64)
+def _parse_quantities(
+    raw: RawColumn, kind: ColumnKind, reading: str, first_year: int = FIRST_YEAR
+) -> Parsed:
+    words, reader = raw.spelled(reading), QUANTITY_READERS[kind, reading]
+    if kind == "date":
+        reader = partial(read_date, reading=reading, first_year=first_year)
+    values = np.array([*map(reader, words.values)], dtype=np.float64)
     unread = [words.values[at] for at in np.flatnonzero(np.isnan(values))]
     read = [words.values[at] for at in np.flatnonzero(~np.isnan(values))]
     strays = [text for text in unread if not is_missing(text)]
@@ -96,10 +110,13 @@ def _parse_quantities(raw: RawColumn, kind: ColumnKind, reading: str) -> Parsed:
     remarks += {part.type.remark: None for part in raw.parts if part.type.remark}
     if strays:
         remarks.append(f"{some(strays)} is not a {kind} in the {reading} reading, so it is missing")
-    if kind == "date" and any(map(has_time_of_day, read)):
-        remarks.append("only the day is kept, not the time")
+    hours = None
+    if kind == "date" and np.nansum(clock := values * 0 + [*map(read_hour, words.values)]):
+        hours = clock[words.codes]
     if kind == "date" and any(map(zone_of, read)):
-        remarks.append("the day is that of each cell's own clock, whatever its time zone")
+        remarks.append(
+            "the day and the hour are those of each cell's own clock, whatever its time zone"
+        )
     if truths := [*filter(is_truth_word, read)]:
         remarks.append("true read as 1, and false as 0")
     if kind == "number" and (signs := sorted(set("$€£¥₹%").intersection("".join(read)))):
@@ -107,7 +124,9 @@ def _parse_quantities(raw: RawColumn, kind: ColumnKind, reading: str) -> Parsed:
     if kind == "number" and re.search(r"\(|\d-(?!\d)", " ".join(read)):
         remarks.append("brackets or a trailing minus read as negative")
     merges = kind == "number" and _merges(read, values[~np.isnan(values)], reading)
-    return Parsed(kind, reading, values[words.codes], tuple(remarks), strays + truths, merges)
+    return Parsed(
+        kind, reading, values[words.codes], tuple(remarks), strays + truths, merges, hours
+    )
 
 
 def _merges(texts: Sequence[str], values: Floats, reading: str) -> bool:
@@ -183,6 +202,8 @@ def _takes(way: tuple[str, str], cell: str) -> bool:
 
 def is_unambiguous(raw: RawColumn, kind: ColumnKind, reading: str) -> bool:
     """Whether the other readings of the kind are sure to give the same cells."""
+    if kind == "list":
+        return True
     if kind == "number":
         return not raw.has_point_or_comma
     if kind == "date":

@@ -3,6 +3,10 @@
 MAX_COLUMNS = 100_000
 MAX_LABELS = 1_000
 MAX_CELL_CHARACTERS = 100_000
+MAX_ITEMS = 10_000
+"""In one list."""
+MAX_FIELDS = 1_000
+MAX_LIST_DEPTH, MAX_RECORD_DEPTH = 2, 8
 MAX_ROWS = 10**10
 """That counts or copies may stand for."""
 MAX_TOTAL_WEIGHT = 1 << 35

@@ -94,7 +94,11 @@ def _is_beyond_the_language(column: Column, numbers: Floats) -> bool:
 
 
 def is_identifier(column: Column, cells: Cells, counts: Counts | None) -> bool:
-    if len(cells) < _IDENTIFIER_ROWS or (counts is not None and counts.max() > 1):
+    if (
+        column.kind == "list"
+        or len(cells) < _IDENTIFIER_ROWS
+        or (counts is not None and counts.max() > 1)
+    ):
         return False
     if isinstance(cells, Words):
         return len(cells.values) == len(cells)

@@ -16,7 +16,7 @@ from mdl.errors import DataError
 
 ARROW = (pa.Array, pa.ChunkedArray)
 _ABSENT = ("NoneType", "NAType", "NaTType", "MaskedConstant")
-_NO_CELLS = (list, tuple, dict, set, np.ndarray, complex, np.complexfloating)
+_NO_CELLS = (list, dict, set, np.ndarray, complex, np.complexfloating)
 
 
 class Numeral(str):
@@ -27,6 +27,10 @@ class Part(NamedTuple):
     rows: slice | list[int]
     array: Any
     type: CellType
+
+
+def is_absent(cell: Any) -> bool:
+    return type(cell).__name__ in _ABSENT or (isinstance(cell, float) and cell != cell)
 
 
 def parts_of(cells: Any) -> list[Part]:
@@ -57,6 +61,9 @@ def _from_objects(rows: slice | list[int], cells: Sequence[Any]) -> Part:
         return _part(rows, pa.nulls(len(cells)))
     if isinstance(first, _NO_CELLS):
         raise DataError(f"a cell holds a {type(first).__name__}, not a real number or a text")
+    if isinstance(first, frozenset):
+        # The order in which Python prints a set differs between runs.
+        return _part(rows, pa.array([tidy(str(sorted(map(repr, cell)))) for cell in cells]))
     if isinstance(first, np.generic) and _arrow_holds(first.dtype):
         return _part(rows, from_numpy(np.array(cells)))
     if isinstance(first, Decimal | Numeral | np.floating):

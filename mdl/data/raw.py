@@ -1,8 +1,10 @@
 """Columns as a source gives them, before it is settled how they are read."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from functools import cached_property
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -12,8 +14,9 @@ from numpy.typing import NDArray
 
 from mdl.data.cell_types import TEXT, usual_form
 from mdl.data.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS
+from mdl.data.nested import flattened, shape_of
 from mdl.data.notices import notify
-from mdl.data.parts import ARROW, Part, from_numpy, parts_of, to_numpy, whole
+from mdl.data.parts import ARROW, Part, from_numpy, is_absent, parts_of, to_numpy, whole
 from mdl.data.readings import tidy
 from mdl.data.table import Counts, Words, recoded
 from mdl.errors import DataError
@@ -28,7 +31,7 @@ class RawColumn:
         if isinstance(cells, pa.ChunkedArray) and not all(map(len, cells.chunks)):
             # Arrow fails on an empty chunk that is a slice of another.
             cells = pa.chunked_array([*filter(len, cells.chunks)], cells.type)
-        self._cells = cells
+        self.cells = cells
         self.copies = copies
         """For how many rows each cell speaks when the column's kind is inferred."""
         self._spelled: dict[str, Words] = {}
@@ -37,30 +40,30 @@ class RawColumn:
         self.is_ordered: bool = self.is_categorical and held.ordered
 
     def __len__(self) -> int:
-        return len(self._cells)
+        return len(self.cells)
 
     @cached_property
     def parts(self) -> list[Part]:
-        return parts_of(self._cells)
+        return parts_of(self.cells)
 
     def repeated(self, copies: Counts | None) -> "RawColumn":
-        return self if copies is None else RawColumn(self._cells, copies)
+        return self if copies is None else RawColumn(self.cells, copies)
 
     def take(self, rows: NDArray[np.intp]) -> "RawColumn":
         """`rows` ascend."""
         if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
-            return RawColumn(self._cells[rows[0] : rows[-1] + 1])
-        if isinstance(self._cells, ARROW):
-            cells = self._cells if self.is_categorical else usual_form(self._cells)
+            return RawColumn(self.cells[rows[0] : rows[-1] + 1])
+        if isinstance(self.cells, ARROW):
+            cells = self.cells if self.is_categorical else usual_form(self.cells)
             return RawColumn(cells.take(from_numpy(rows)))
-        if isinstance(self._cells, np.ndarray):
-            return RawColumn(self._cells[rows])
-        return RawColumn([self._cells[row] for row in rows.tolist()])
+        if isinstance(self.cells, np.ndarray):
+            return RawColumn(self.cells[rows])
+        return RawColumn([self.cells[row] for row in rows.tolist()])
 
     @cached_property
     def head(self) -> "RawColumn":
         """A few cells, to rule a reading out cheaply."""
-        return RawColumn(self._cells[:_HEAD_ROWS])
+        return RawColumn(self.cells[:_HEAD_ROWS])
 
     @property
     def words(self) -> Words:
@@ -88,8 +91,13 @@ class RawColumn:
 
     def as_arrow(self) -> Any:
         """The cells as the source has them, or as text if they are of several types."""
-        if isinstance(self._cells, ARROW):
-            return self._cells
+        if isinstance(self.cells, ARROW):
+            return self.cells
+        if shape_of(self.cells) == "list":
+            try:
+                return pa.array(self.cells, from_pandas=True)
+            except pa.ArrowException as error:
+                raise DataError(f"its lists mix types, so it cannot be copied: {error}") from None
         is_whole = len(self.parts) == 1 or len(self) == 0
         return self.parts[0].array if is_whole and self.parts else pa.array(self.words.tolist())
 
@@ -97,10 +105,29 @@ class RawColumn:
         """The source's own value for the text of each label."""
         labels = self.spelled("label")
         rows = np.unique(labels.codes, return_index=True)[1].tolist()
-        own = {
-            text: self._cells[row] for text, row in zip(labels.values, rows, strict=True) if text
-        }
+        own = {text: self.cells[row] for text, row in zip(labels.values, rows, strict=True) if text}
         return {text: v.as_py() if isinstance(v, pa.Scalar) else v for text, v in own.items()}
+
+    @cached_property
+    def is_filled(self) -> NDArray[np.bool_]:
+        if shape_of(self.cells) != "list":
+            return self.words.map(bool, False, bool)
+        if isinstance(self.cells, ARROW):
+            return np.asarray(self.cells.is_valid())
+        return np.array([not is_absent(cell) for cell in self.cells])
+
+    @property
+    def holds_objects(self) -> bool:
+        """Whether the cells are hashable values of a class that is no number, date or text."""
+        if isinstance(self.cells, ARROW) or getattr(self.cells, "dtype", "O") != "O":
+            return False
+        first = next((cell for cell in self.cells if not is_absent(cell)), "")
+        if isinstance(first, str | bytes | Number | np.generic | date | timedelta):
+            return False
+        try:
+            return bool({*self.cells})
+        except TypeError:
+            return False
 
     @property
     def has_truths(self) -> bool:
@@ -151,6 +178,8 @@ class Sheet:
     in_memory: bool = False
     hint: str = ""
     """To add to an error, since the wrong part of the file may have been read."""
+    keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each column that came out of records, the keys that lead to it."""
     _told: set[str] = field(default_factory=set)
 
     def tell(self, notices: Iterable[str]) -> None:
@@ -176,4 +205,13 @@ class Sheet:
 
 
 def sheet_of(names: Sequence[str], columns: Sequence[Any], *notices: str) -> Sheet:
-    return Sheet(names, lambda positions: [RawColumn(columns[at]) for at in positions], [*notices])
+    """A column of records becomes a column for each key."""
+    flat = [
+        each for n, cells in zip(names, columns, strict=True) for each in flattened((n,), cells)
+    ]
+    return Sheet(
+        [".".join(keys) for keys, _ in flat],
+        lambda positions: [RawColumn(flat[at][1]) for at in positions],
+        [*notices],
+        keys={tidy(".".join(keys)): keys for keys, _ in flat if len(keys) > 1},
+    )

@@ -20,6 +20,10 @@ MISSING_MARKS = frozenset(
 TRUTHS = dict.fromkeys(("true", "1", "1.0"), "true") | dict.fromkeys(("false", "0", "0.0"), "false")
 """By lower case."""
 
+FIRST_YEAR = 1969
+"""Unless a schema says otherwise, two digits mean a year from this one on, as in POSIX."""
+_DOUBTFUL_YEAR = re.compile(r"[-/ ](?:[45]\d|6[0-8])$")
+
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
@@ -101,7 +105,7 @@ def read_number(cell: str, reading: str) -> float:
     return value if math.isfinite(value) else math.nan
 
 
-def read_date(cell: str, reading: str) -> float:
+def read_date(cell: str, reading: str, first_year: int = FIRST_YEAR) -> float:
     """The day's ordinal, or NaN. Every reading takes the spellings that are not ambiguous."""
     day_text = _CLOCK.sub("", cell).lower() if ":" in cell else cell.lower()
     if match := _YEAR_FIRST.fullmatch(day_text):
@@ -116,16 +120,24 @@ def read_date(cell: str, reading: str) -> float:
         year, month, day = match["year"], _MONTH_NUMBERS.get(match["month"], 0), int(match["day"])
     else:
         return math.nan
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
+    full_year = int(year) if len(year) == 4 else first_year + (int(year) - first_year) % 100
     try:
-        return date(century + int(year), month, day).toordinal()
+        return date(full_year, month, day).toordinal()
     except ValueError:
         return math.nan
 
 
-def has_time_of_day(cell: str) -> bool:
-    match = _CLOCK.search(cell)
-    return match is not None and match[1].strip("0:.,") != ""
+def has_doubtful_century(cell: str) -> bool:
+    """Whether a date's year has two digits from 40 to 68, which may be past as well as future."""
+    return _DOUBTFUL_YEAR.search(_CLOCK.sub("", cell) if ":" in cell else cell) is not None
+
+
+def read_hour(cell: str) -> float:
+    """By the cell's own clock. A date without a time stands for its midnight."""
+    if not (match := _CLOCK.search(cell)):
+        return 0
+    hour, half = int(match[1].partition(":")[0]), match[1][-2:].upper()
+    return hour % 12 + 12 * (half == "PM") if half in ("AM", "PM") else min(hour, 23)
 
 
 def zone_of(cell: str) -> str | None:

@@ -5,14 +5,22 @@ import re
 import sys
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from mdl.data.limits import MAX_COLUMNS, MAX_LABELS
-from mdl.data.schema import READINGS_BY_KIND, Column, Hidden, PartialSchema, Schema
+from mdl.data.limits import MAX_COLUMNS, MAX_LABELS, MAX_LIST_DEPTH
+from mdl.data.schema import (
+    FIELD,
+    READINGS_BY_KIND,
+    Column,
+    Hidden,
+    PartialSchema,
+    Schema,
+    short_name,
+)
 from mdl.errors import DataError, suggestion
 
 _DETAILS = {
@@ -20,7 +28,13 @@ _DETAILS = {
     "date": ("missing", "low", "high"),
     "category": ("missing", "categories"),
     "text": ("missing", "alphabet", "categories"),
+    "list": ("missing", "low", "high", "fields"),
 }
+_OPTIONAL = {"number": ("float32", "stand_ins", "quantity"), "date": ("times", "first_year")}
+"""Details that are written only where they differ from their defaults."""
+_READINGS = {**READINGS_BY_KIND, "list": ("plain",)}
+_DEFAULTS = Column("", "number")
+_MOST_STAND_INS = 100
 _ALL_READINGS = sorted({reading for readings in READINGS_BY_KIND.values() for reading in readings})
 _MAX_DECIMALS = 340
 
@@ -30,6 +44,7 @@ _PREAMBLE = """\
 #   date      reading: plain (2024-01-31), day-first or month-first
 #   category  reading: plain or true-false
 #   text
+#   list      with the fields of its items under [columns.NAME.fields.FIELD]
 # What you leave out is inferred. To drop a column, add its name to `ignored`.
 # Set `declared` to true only if all of this was fixed without seeing the rows.
 """
@@ -42,6 +57,18 @@ def _is_texts(value: Any) -> bool:
 
 def _is_bound(value: Any) -> bool:
     return type(value) is date or (type(value) in (int, float) and abs(value) <= sys.float_info.max)
+
+
+def _is_codes(value: Any) -> bool:
+    is_list = isinstance(value, list) and all(_is_bound(v) and type(v) is not date for v in value)
+    return is_list and len(set(value)) == len(value) <= _MOST_STAND_INS
+
+
+def _is_quantity(value: Any) -> bool:
+    if not isinstance(value, list) or len(value) != 3 or not _is_codes(value[:1]):
+        return False
+    low, high, scale = value
+    return _is_codes([high]) and low <= high and scale in ("linear", *["log"] * (low >= 0))
 
 
 _Rule = tuple[str, Callable[[Any], bool]]
@@ -77,6 +104,11 @@ _COLUMN_RULES: Mapping[str, _Rule] = {
         lambda value: type(value) is int and 0 <= value <= _MAX_DECIMALS,
     ),
     "scale": _one_of(["linear", "log"]),
+    "times": _TRUTH,
+    "first_year": ("a year", lambda value: type(value) is int and 1 <= value <= 9900),
+    "stand_ins": (f"a list of up to {_MOST_STAND_INS} different numbers", _is_codes),
+    "quantity": ('a list such as [0, 60, "linear"]', _is_quantity),
+    "fields": _SCHEMA_RULES["columns"],
 }
 
 
@@ -91,10 +123,18 @@ def schema_to_dict(schema: Schema) -> dict[str, Any]:
 
 
 def _column_to_dict(column: Column) -> dict[str, Any]:
-    keys = ("name", "kind", "reading", *_DETAILS[column.kind], *["float32"] * column.float32)
-    entry = {key: getattr(column, key) for key in keys}
+    keys = ("name", "kind", "reading", *_DETAILS[column.kind])
+    optional = (
+        k for k in _OPTIONAL.get(column.kind, ()) if getattr(column, k) != getattr(_DEFAULTS, k)
+    )
+    entry = {key: getattr(column, key) for key in (*keys, *optional)}
+    entry["name"] = short_name(column.name)
+    if column.kind == "list":
+        entry["fields"] = [*map(_column_to_dict, column.fields)]
     if column.stored:
         entry["stored"] = column.stored
+    if column.keys:
+        entry["keys"] = column.keys
     if column.is_hidden:
         shown = [at for at, text in enumerate(column.categories) if not isinstance(text, Hidden)]
         entry["hidden"] = {"count": len(column.categories), "shown": shown}
@@ -104,12 +144,24 @@ def _column_to_dict(column: Column) -> dict[str, Any]:
     return {key: list(value) if isinstance(value, tuple) else value for key, value in entry.items()}
 
 
-def _stored_column(entry: Any) -> Column:
+def reading_entry(column: Column) -> dict[str, Any]:
+    """The part of a column's entry that a user may have chosen, and that holds for other rows."""
+    entry: dict[str, Any] = {"kind": column.kind, "reading": column.reading}
+    if column.kind == "date":
+        entry["first_year"] = column.first_year
+    if column.kind == "number":
+        entry["stand_ins"] = column.stand_ins
+    return entry | {"fields": {short_name(f.name): reading_entry(f) for f in column.fields}}
+
+
+def _stored_column(entry: Any, scope: str = "") -> Column:
     """A model's file says a little more of a column than a person's schema can."""
     if not isinstance(entry, dict):
         return _complete_column(entry)
-    column = _complete_column({k: v for k, v in entry.items() if k not in ("stored", "hidden")})
-    column = replace(column, stored=str(entry.get("stored", "")))
+    column = _complete_column(
+        {k: v for k, v in entry.items() if k not in ("stored", "keys", "hidden")}, scope
+    )
+    column = replace(column, stored=str(entry.get("stored", "")), keys=tuple(entry.get("keys", ())))
     if not (hidden := entry.get("hidden")):
         return column
     shown = dict(zip(hidden["shown"], column.categories, strict=True))
@@ -152,18 +204,27 @@ def _place(name: object) -> str:
     return f"the schema's column {name!r}"
 
 
-def _complete_column(entry: Any) -> Column:
+def _complete_column(entry: Any, scope: str = "") -> Column:
     where = _place(entry["name"]) if isinstance(entry, dict) and "name" in entry else "a column"
     _check(entry, _COLUMN_RULES, where, required=["name", "kind"])
     kind, reading = entry["kind"], entry.get("reading", "plain")
-    if reading not in READINGS_BY_KIND[kind]:
+    if reading not in _READINGS[kind]:
         raise DataError(f"{where} is a {kind}, which has no reading {reading!r}")
-    keys = ("name", "kind", "reading", *_DETAILS[kind], *["float32"] * (kind == "number"))
+    keys = ("name", "kind", "reading", *_DETAILS[kind], *_OPTIONAL.get(kind, ()))
     if foreign := [key for key in entry if key not in keys]:
         raise DataError(f"{where} is a {kind}, which has no {foreign[0]!r}")
     _check(entry, _COLUMN_RULES, where, required=_DETAILS[kind])
-    column = Column(entry["name"], kind, reading=reading, float32=entry.get("float32", False))
+    column = Column(
+        scope + entry["name"], kind, reading=reading, float32=entry.get("float32", False)
+    )
     column = with_details(column, entry)
+    if kind == "list":
+        if scope.count(FIELD) == MAX_LIST_DEPTH:
+            raise DataError(f"{where} is a list nested more than {MAX_LIST_DEPTH} deep")
+        fields = _checked(given).values() if isinstance(given := entry["fields"], dict) else given
+        column = replace(
+            column, fields=tuple(_stored_column(f, column.name + FIELD) for f in fields)
+        )
     if column.low > column.high:
         raise DataError(f"in {where}, 'low' is above 'high'")
     if kind == "date" and not all(map(_is_day, (column.low, column.high))):
@@ -177,12 +238,17 @@ def _is_day(ordinal: float) -> bool:
 
 def with_details(column: Column, entry: Mapping[str, Any]) -> Column:
     """The column with those values of a checked entry that belong to its kind."""
-    details = {key: entry[key] for key in _DETAILS[column.kind] if key in entry}
+    keys = {*_DETAILS[column.kind], *_OPTIONAL.get(column.kind, ())} - {"fields", "float32"}
+    details = {key: entry[key] for key in keys if key in entry}
     for key, value in details.items():
         if key in ("low", "high"):
             details[key] = float(value.toordinal() if isinstance(value, date) else value)
         elif key == "categories":
             details[key] = tuple(sorted(value))
+        elif key == "stand_ins":
+            details[key] = tuple(sorted(map(float, value)))
+        elif key == "quantity":
+            details[key] = float(value[0]), float(value[1]), value[2]
         elif key == "alphabet":
             details[key] = "".join(sorted(set(value)))
     column = replace(column, **details)
@@ -201,21 +267,29 @@ def read_schema(path: str | Path) -> Schema | PartialSchema:
         raise DataError(f"the schema {str(path)!r} is not valid TOML: {error}") from None
     _check(content, _SCHEMA_RULES, "the schema", required=[])
     entries, ignored = content.get("columns", {}), content.get("ignored", [])
-    if not isinstance(entries, dict):
-        raise DataError("the schema must give each column as [columns.NAME]")
-    for name, entry in entries.items():
-        _check(entry, _COLUMN_RULES, _place(name), required=[])
-    entries = {name: entry | {"name": name} for name, entry in entries.items()}
+    entries = _checked(entries)
     dropped = [entries.pop(name) for name in ignored if name in entries]
     if content.get("declared"):
         columns = {"columns": [*entries.values()], "withheld": [*filter(_is_complete, dropped)]}
         return schema_from_dict(content | {"ignored": ignored} | columns)
     partial = {name: _without_leftovers(entry) for name, entry in entries.items()}
     for entry in partial.values():
-        if "kind" in entry and all(key in entry for key in _DETAILS[entry["kind"]]):
+        if entry.get("kind", "list") != "list" and all(
+            key in entry for key in _DETAILS[entry["kind"]]
+        ):
             _complete_column(entry)
     labels = tuple(sorted(content.get("labels", ())))
     return PartialSchema(content.get("target", ""), labels, tuple(ignored), partial)
+
+
+def _checked(entries: Any) -> dict[str, Any]:
+    """The entries of columns or of fields, each with its name."""
+    if not isinstance(entries, dict):
+        raise DataError("the schema must give each column as [columns.NAME]")
+    for name, entry in entries.items():
+        _check(entry, _COLUMN_RULES, _place(name), required=[])
+        _checked(entry.get("fields", {}))
+    return {name: entry | {"name": name} for name, entry in entries.items()}
 
 
 def _is_complete(entry: Any) -> bool:
@@ -230,8 +304,8 @@ def _without_leftovers(entry: dict[str, Any]) -> dict[str, Any]:
     if "kind" not in entry:
         return entry
     kind = entry["kind"]
-    keys = {"name", "kind", *_DETAILS[kind]}
-    if entry.get("reading") in READINGS_BY_KIND[kind]:
+    keys = {"name", "kind", *_DETAILS[kind], *_OPTIONAL.get(kind, ())}
+    if entry.get("reading") in _READINGS[kind]:
         keys.add("reading")
     keys -= {key for key in ("low", "high") if isinstance(entry.get(key), date) != (kind == "date")}
     return {key: value for key, value in entry.items() if key in keys}
@@ -242,15 +316,20 @@ def schema_to_toml(schema: Schema) -> str:
     content = schema_to_dict(replace(schema, declared=False, withheld=()))
     entries = content.pop("columns")
     lines = [_PREAMBLE, *(f"{key} = {_toml_value(value)}" for key, value in content.items())]
+    return "\n".join([*lines, *_toml_tables("columns", entries)]) + "\n"
+
+
+def _toml_tables(path: str, entries: Sequence[dict[str, Any]]) -> Iterator[str]:
     for entry in entries:
-        lines += ["", f"[columns.{toml_key(entry.pop('name'))}]"]
-        entry.pop("stored", None)
+        table, fields = f"{path}.{toml_key(entry.pop('name'))}", entry.pop("fields", ())
+        yield from ("", f"[{table}]")
+        entry = {key: value for key, value in entry.items() if key not in ("stored", "keys")}
         if entry["reading"] == "plain":
             del entry["reading"]
         if entry["kind"] == "date":
             entry |= {key: date.fromordinal(int(entry[key])) for key in ("low", "high")}
-        lines += [f"{key} = {_toml_value(value)}" for key, value in entry.items()]
-    return "\n".join(lines) + "\n"
+        yield from (f"{key} = {_toml_value(value)}" for key, value in entry.items())
+        yield from _toml_tables(f"{table}.fields", fields)
 
 
 def toml_key(name: str) -> str:
@@ -262,6 +341,8 @@ def _toml_value(value: object) -> str:
         return value.isoformat()
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml_value, value))}]"
     # JSON's strings, lists and truth values are TOML too, once DEL is escaped.
     text = json.dumps(value, ensure_ascii=False)
     return re.sub(r"[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text)

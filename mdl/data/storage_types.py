@@ -16,9 +16,10 @@ _PLAIN_DATE = r"^(\d{4}-\d\d-\d\d([T ][0-9:.]+)?)?$"
 _PADDED = r"^[\s\p{Z}]|[\s\p{Z}]$|[\x{A0}\p{Mn}]|\r\n"
 
 
-def with_storage(column: Column, raw: RawColumn) -> Column:
-    stored = _storage(column, raw)
-    return column if stored == column.stored else replace(column, stored=stored)
+def with_storage(column: Column, raw: RawColumn, keys: tuple[str, ...]) -> Column:
+    stored = "" if column.kind == "list" else _storage(column, raw)
+    is_same = (stored, keys) == (column.stored, column.keys)
+    return column if is_same else replace(column, stored=stored, keys=keys)
 
 
 def _storage(column: Column, raw: RawColumn) -> str:

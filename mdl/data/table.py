@@ -1,7 +1,7 @@
 """Rows in memory, one array per column."""
 
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from math import fsum
@@ -53,6 +53,22 @@ class Words:
 
     def tolist(self) -> list[str | None]:
         return list(self.map(str, None, object))
+
+
+@dataclass(frozen=True, eq=False)
+class Objects(Words):
+    """A column of Python values. For one that a user's primitive gave, `values` holds them too."""
+
+    objects: tuple[Hashable, ...] | None
+    """The value that each of `values` stands for, unless two different ones have the same text."""
+
+    def __getitem__(self, rows: NDArray[Any] | slice) -> "Objects":
+        return replace(self, codes=self.codes[rows])
+
+    def python_values(self) -> Sequence[Hashable]:
+        if self.objects is None:
+            raise DataError("two different cells have the same text; give their class a __repr__")
+        return self.objects
 
 
 def recoded(texts: Sequence[Any], codes: NDArray[Any]) -> Words:
@@ -112,9 +128,12 @@ class Rows:
 
     cells: Mapping[str, Cells]
     count: int
+    is_seen: bool = False
+    """Whether these are the cells that a grammar sees, and not those that were read."""
 
     def take(self, rows: NDArray[np.intp]) -> "Rows":
-        return Rows({name: cells[rows] for name, cells in self.cells.items()}, len(rows))
+        cells = {name: cells[rows] for name, cells in self.cells.items()}
+        return Rows(cells, len(rows), self.is_seen)
 
 
 @dataclass(frozen=True, eq=False)

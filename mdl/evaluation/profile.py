@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mdl.data.schema import Column, Schema
+from mdl.data.lists import Lists
+from mdl.data.schema import FIELD, Column, Schema
 from mdl.data.table import Cells, Counts, Table, Words, blanks, sums, total
 from mdl.language.grammar import Grammar
 from mdl.language.program import ColumnRef, Program
@@ -58,6 +59,8 @@ class Profile(NamedTuple):
         return self.counts[-1] / sum(self.counts)
 
     def typical_cells(self, column: Column, rows: int) -> Cells:
+        if column.kind == "list":
+            return Lists.empty(column, rows)
         if column.kind in ("number", "date"):
             return np.full(rows, np.nan if self.typical is None else self.typical)
         text = self.typical or ("" if column.kind == "text" else None)
@@ -70,9 +73,9 @@ def profiles_of(
     """Of the columns that the programs use."""
     quoted: dict[str, set[object]] = {}
     for value, _, name in (part for program in programs for part in parts(program, grammar)):
-        if isinstance(value, ColumnRef):
+        if isinstance(value, ColumnRef) and FIELD not in value.name:
             quoted.setdefault(value.name, set())
-        elif name is not None:
+        elif name in quoted:
             quoted[name].update(value if isinstance(value, tuple) else [value])
     cells, counts = table.rows.cells, table.counts
     return {n: Profile.of(schema.column(n), cells[n], counts, quoted[n]) for n in sorted(quoted)}

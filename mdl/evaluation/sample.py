@@ -9,12 +9,13 @@ import numpy as np
 from mdl.coding.certificate import Charge, charge
 from mdl.coding.code import Code
 from mdl.data.limits import EXACT_TOTAL_WEIGHT
+from mdl.data.schema import FIELD
 from mdl.data.splits import independent_rows
 from mdl.data.table import Counts, Rows, Table, sums
 from mdl.evaluation.metrics import Fit, Tally
 from mdl.language.evaluate import answer, evaluate
 from mdl.language.grammar import Grammar
-from mdl.language.program import Program
+from mdl.language.program import Program, column_of
 from mdl.language.user_primitives import check_row_by_row
 
 _SAMPLE_ROWS = 200
@@ -87,9 +88,9 @@ def count_sample(
             squares(table),
             counted((shares * (EXACT_TOTAL_WEIGHT // 2 // groups.count)).round().astype(np.int64)),
             _counter(tree, drawn, code, own_fit)(None),
-            charge(tree, bits, drawn, code.grammar),
+            charge(tree, bits, drawn, code),
         )
-    bill = charge(tree, bits, table, code.grammar)
+    bill = charge(tree, bits, table, code)
     return Sample(counted(table.counts), bill, table.count_column, weighing, grouping)
 
 
@@ -116,9 +117,17 @@ def _counter(
 
 def _check_user_primitives(tree: Program, rows: Rows, grammar: Grammar) -> None:
     """The certificate needs each answer to depend on one row, which real rows test best."""
-    if nodes := dict.fromkeys(node for node in tree.walk() if not grammar.is_built_in(node.op)):
+    own = (node for node in tree.walk() if not grammar.is_built_in(node.op))
+    # A function of single cells is never shown two rows, and the rows do not hold an item's fields.
+    own = (node for node in own if not grammar.primitives[node.op].is_of_cells)
+    if nodes := dict.fromkeys(node for node in own if not _is_of_items(node)):
         sample = rows.take(np.arange(0, rows.count, rows.count // _SAMPLE_ROWS + 1))
         for node in nodes:
             arguments = [evaluate(argument, sample, grammar) for argument in node.args]
             function = grammar.primitives[node.op].function
             check_row_by_row(function, arguments, f"primitive {node.op!r}")
+
+
+def _is_of_items(node: Program) -> bool:
+    names = (column_of(arg) for part in node.walk() for arg in part.args)
+    return any(FIELD in name for name in names if name)

@@ -40,6 +40,8 @@ def unseen_cells(
                 f"{name} is blank in {gaps / rows.count:.0%} of these rows and was in {before:.1%} "
                 "of the training rows, so the answers may be off; `mdl drift` tells how far."
             )
+        if column.kind == "list":
+            continue
         for is_odd, is_blank in zip(_odd_cells(column, cells), (True, False), strict=True):
             if len(odd := _bearing(evaluation, rows, column, np.flatnonzero(is_odd))):
                 what = "is blank" if is_blank else f"has {_shown(cells[odd], column)}"
@@ -55,7 +57,7 @@ def _odd_cells(column: Column, cells: Cells) -> tuple[Any, Any]:
         margin = (column.high / 2 - column.low / 2) * (3 if column.scale == "log" else 1)
         low = column.low - margin if column.low < 0 else max(column.low - margin, 0)
         is_far = (cells < low) | (cells > column.high + margin)
-        return blanks(cells) & (not column.missing), is_far
+        return blanks(cells) & (not column.has_gaps), is_far
     known, is_blank = {*column.categories}, blanks(cells)
     # Free text is new in every row, unless all that was seen is known.
     is_listed = bool(known) and not column.is_hidden

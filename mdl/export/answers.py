@@ -37,7 +37,7 @@ def predictions(
     evaluation, labels = model.training.with_cutoff(cutoff), model.schema.labels
     source = Source(X, file=FileOptions(encoding, sheet, header_row)).kept_open(model.schema)
     copied = source.copied(names) if (names := names_in(copy)) else {}
-    rows = source.rows(model.schema, model.tree.columns)
+    rows = source.rows(model.training.schema, model.tree.columns)
     notify(*unseen_cells(model.training, rows, model.profiles))
     branches, answers = evaluation.answers(rows)
     columns = {"prediction": _texts(answers.tolist())}

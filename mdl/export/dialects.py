@@ -48,6 +48,10 @@ class Dialect:
     divisor: str
     """Keeps a quotient from being finite if its divisor is zero or has overflowed."""
     negated: str = "NOT COALESCE({}, FALSE)"
+    weekday: str = "extract(dow FROM {})"
+    """Of a day, with 0 for Sunday."""
+    month: str = "extract(month FROM {})"
+    hour: str = "extract(hour FROM CAST({} AS TIMESTAMP))"
     literal: str = "'{}'"
     length: str = "length({})"
     trimmed: str = "trim({}, {})"
@@ -126,6 +130,9 @@ _SQLITE = Dialect(
     day="date({})",
     date="'{}'",
     day_number="julianday({})",
+    weekday="CAST(strftime('%w', {}) AS INTEGER)",
+    month="CAST(strftime('%m', {}) AS INTEGER)",
+    hour="CAST(strftime('%H', {}) AS INTEGER)",
     truth_word="CASE WHEN {0} IN (1, '1', '1.0') THEN 'true' "
     "WHEN {0} IN (0, '0', '0.0') THEN 'false' ELSE lower({0}) END",
     greatest="max({})",

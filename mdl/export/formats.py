@@ -10,7 +10,7 @@ from mdl.export.excel.workbook import to_excel
 from mdl.export.mermaid import to_mermaid
 from mdl.export.python import to_python
 from mdl.export.sql import to_sql
-from mdl.export.translation import Wanted
+from mdl.export.translation import Wanted, source_columns
 from mdl.export.transpiled import TRANSPILED
 from mdl.model.model import Model
 
@@ -43,7 +43,11 @@ def export(
         _check_points(model, to, probability is not None or cutoff is not None)
     if probability is not None and cutoff is not None:
         raise MdlError("an export gives either a probability or the answer at a cutoff, not both")
-    evaluation, schema, grammar = model.training.with_cutoff(cutoff), model.schema, model.grammar
+    evaluation, schema, grammar = (
+        model.training.with_cutoff(cutoff),
+        model.training.schema,
+        model.grammar,
+    )
     label = None if probability is None else listed_label(probability, schema.labels)
     if label is None and not weighted:
         raise MdlError("only a probability can be unweighted; name the label whose chance you want")
@@ -84,7 +88,7 @@ def _types_needed(model: Model, dialect: str) -> list[str]:
         "SQLite's .import makes text, which gives wrong answers",
         "date": "the SQL needs cells written as 2024-01-31; others count as missing",
     }
-    columns = [*map(model.schema.column, dict.fromkeys(model.tree.columns))]
+    columns = source_columns(model.tree, model.training.schema)
     remarks = [(c.name, types[c.kind]) for c in columns if c.kind in types and dialect == "sqlite"]
     zones = (
         "the cells have several time zones, which a timestamp loses, so the SQL needs them as text"

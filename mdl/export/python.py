@@ -2,18 +2,21 @@
 
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from mdl.data.schema import Column, Schema
+from mdl.data.features import NO_CODE, code_text
+from mdl.data.schema import FIELD, PLAIN_FIELD, Column, Origin, Schema, short_name
 from mdl.export.python_helpers import definitions
 from mdl.export.translation import (
     ARITHMETIC,
     ORDERINGS,
     PREDICTION,
     Wanted,
+    as_quantifier,
     cascade,
     end_of,
     named_labels,
@@ -24,7 +27,7 @@ from mdl.families import RULES, SCORECARDS, Family, family_of
 from mdl.language.cards import Term, terms_of
 from mdl.language.chains import operands, voters_of
 from mdl.language.grammar import Grammar
-from mdl.language.program import Argument, Program, column_of
+from mdl.language.program import QUANTIFIERS, Argument, Program, column_of
 from mdl.language.words import word_pattern
 
 _DOCSTRING = '"""The {} for one row, given as a mapping from column names to cells."""'
@@ -118,11 +121,52 @@ class _Translator:
                 return repr(node)
             case tuple():
                 return "{" + ", ".join(map(self._expression, node)) + "}"
-        column = self._column(node)
-        cell = self._call(_SPECIAL_READERS.get(column.reading, _READERS[column.kind]), column.name)
-        if column.float32:
-            self.helpers.add("float32")
-        return f"float32({cell})" if column.float32 else cell
+        return self._cell(self._column(node))
+
+    def _cell(self, column: Column, reader: str = "") -> str:
+        if column.origin:
+            return self._feature(column.origin)
+        name, record = short_name(column.name), "row"
+        keys = column.keys or (name,)
+        if FIELD in column.name:
+            record, keys = "item", column.keys or (name,) * (name != PLAIN_FIELD)
+        own = f"row[{name!r}]"
+        if record == "item" or len(keys) > 1:
+            own = self._apply("inside", record, *map(repr, keys)) if keys else record
+        if column.kind == "list":
+            return self._apply("items", own)
+        reader = reader or _SPECIAL_READERS.get(column.reading, _READERS[column.kind])
+        within = [] if own.startswith("row[") else [f"{{{name!r}: {own}}}"]
+        cell = self._apply(reader, repr(name), *within)
+        return self._apply("float32", cell) if column.float32 else cell
+
+    def _feature(self, origin: Origin) -> str:
+        part, source = origin.part, replace(self._schema.column(origin.source), origin=None)
+        cell = self._cell(source, "hour" * (part == "hour"))
+        codes = {code: code_text(code) for code in source.stand_ins}
+        match part:
+            case "hour":
+                return cell
+            case "weekday" | "month":
+                return self._apply(part, cell)
+            case "quantity":
+                return self._apply(part, cell, repr(source.stand_ins))
+            case "code":
+                return f"{codes!r}.get({cell}, {NO_CODE!r})"
+            case "number":
+                return self._apply("over", cell, "len")
+        field = self._cell(self._schema.column(origin.field))
+        numbers = self._apply("each", cell, f"lambda item: {field}")
+        if part == "sum":
+            return self._apply("total", numbers)
+        return self._apply("aggregate", numbers, "min" if part == "least" else "max")
+
+    def _quantifier(self, op: str, args: Sequence[Argument]) -> str:
+        """Each test is of a number that is NaN for a missing list."""
+        *least, owner, condition = map(self._expression, args)
+        condition = f"not ({condition})" if op == "all_have" else condition
+        count = self._apply("over", self._apply("each", owner, f"lambda item: {condition}"), "sum")
+        return f"{count} {f'>= {least[0]}' if least else '> 0' if op == 'some_have' else '== 0'}"
 
     def _operation(self, node: Program) -> str:
         args: Sequence[Any] = node.args
@@ -140,6 +184,10 @@ class _Translator:
                 return f"{self._tally(voters_of(args[1]))} {sign} {self._expression(args[0])}"
             case "missing" | "differs" | "divide" | "mod":
                 return self._call(node.op, *args)
+            case "has_item":
+                return self._operation(as_quantifier(node, self._schema))
+            case op if op in QUANTIFIERS:
+                return self._quantifier(op, args)
             case "has_word":
                 return self._call("matches", args[0], word_pattern(args[1]))
         left, *others = map(self._expression, args)
@@ -168,8 +216,11 @@ class _Translator:
         return f"sum([{', '.join(map(self._expression, voters))}])"
 
     def _call(self, helper: str, *args: Argument) -> str:
+        return self._apply(helper, *map(self._expression, args))
+
+    def _apply(self, helper: str, *args: str) -> str:
         self.helpers.add(helper)
-        return f"{helper}({', '.join(map(self._expression, args))})"
+        return f"{helper}({', '.join(args)})"
 
     def _column(self, node: Argument) -> Column:
         return self._schema.column(str(column_of(node)))

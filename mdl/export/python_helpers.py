@@ -4,15 +4,17 @@ import re
 import textwrap
 from collections.abc import Iterable
 
+from mdl.data.features import MONTHS, SUM_DECIMALS, WEEKDAYS
 from mdl.data.readings import MISSING_MARKS
 from mdl.language.points import FLOOR_SHARE, MOST_POINTS, SLACK
 
 _MODULES = ("datetime", "math", "re", "struct", "unicodedata")
 _MARKS = "\n        ".join(textwrap.wrap(", ".join(map(ascii, sorted(MISSING_MARKS))), 80))
+_MONTHS = "\n        ".join(textwrap.wrap(", ".join(map(ascii, MONTHS)), 80))
 
 # Each helper comes after those that it calls.
 _SOURCE = rf"""
-def text(name):
+def text(name, row=row):
     cell = row[name]
     if not isinstance(cell, str):
         absent = str(cell) in ('None', 'nan', 'NaN', 'NaT', '<NA>')
@@ -20,24 +22,24 @@ def text(name):
     cell = unicodedata.normalize('NFC', cell)
     return cell.replace('\xa0', ' ').replace('\r\n', '\n').strip()
 
-def category(name):
-    return text(name) or math.nan
+def category(name, row=row):
+    return text(name, row) or math.nan
 
-def truth(name):
-    word = text(name).lower()
+def truth(name, row=row):
+    word = text(name, row).lower()
     word = {{'1': 'true', '1.0': 'true', '0': 'false', '0.0': 'false'}}.get(word, word)
     if word in ('true', 'false'):
         return word
     marks = (
         {_MARKS}
     )
-    return math.nan if word in marks else text(name)
+    return math.nan if word in marks else text(name, row)
 
 def finite(value):
     return float(value) if math.isfinite(value) else math.nan
 
-def read(name, parse):
-    cell = text(name)
+def read(name, row, parse):
+    cell = text(name, row)
     try:
         return finite(parse(cell))
     except ValueError:
@@ -48,12 +50,12 @@ def read(name, parse):
 def to_float(cell):
     return float({{'true': 1, 'false': 0}}.get(cell.lower(), cell))
 
-def number(name):
-    return read(name, to_float)
+def number(name, row=row):
+    return read(name, row, to_float)
 
-def comma_number(name):
+def comma_number(name, row=row):
     swap = str.maketrans(',.', '.,') if isinstance(row[name], str) else {{}}
-    return read(name, lambda cell: to_float(cell.translate(swap)))
+    return read(name, row, lambda cell: to_float(cell.translate(swap)))
 
 def float32(value):
     if not abs(value) < 3.4e38:
@@ -65,11 +67,52 @@ def float32(value):
 def ordinal(cell):
     return datetime.date.fromisoformat(cell[:10]).toordinal()
 
-def day(name):
-    return read(name, ordinal)
+def day(name, row=row):
+    return read(name, row, ordinal)
 
 def missing(value):
     return value != value
+
+def hour(name, row=row):
+    return read(name, row, lambda cell: ordinal(cell) and int(cell[11:13] or 0))
+
+def weekday(number):
+    names = {WEEKDAYS}
+    return number if missing(number) else names[(int(number) - 1) % 7]
+
+def month(number):
+    names = (
+        {_MONTHS}
+    )
+    return number if missing(number) else names[datetime.date.fromordinal(int(number)).month - 1]
+
+def quantity(value, codes):
+    return math.nan if value in codes else value
+
+def inside(cell, *keys):
+    for key in keys:
+        cell = cell.get(key) if hasattr(cell, 'get') else None
+    return cell
+
+def items(cell):
+    return list(cell) if hasattr(cell, '__len__') and not isinstance(cell, str) else math.nan
+
+def each(cell, function):
+    return cell if missing(cell) else [function(item) for item in cell]
+
+def over(values, function):
+    return values if missing(values) else function(values)
+
+def aggregate(values, function):
+    return over(values, lambda found: function([v for v in found if not missing(v)] or [math.nan]))
+
+def total(values):
+    found = 0.0
+    for value in () if missing(values) else values:
+        found += 0 if missing(value) else value
+    if abs(found) < 1e15:
+        found = round(found * 1e{SUM_DECIMALS}) / 1e{SUM_DECIMALS}
+    return values if missing(values) else finite(found)
 
 def differs(value, constant):
     return not missing(value) and value != constant

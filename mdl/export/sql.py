@@ -2,12 +2,13 @@
 
 from decimal import Decimal
 
+from mdl.data.features import sources_of
 from mdl.data.schema import Schema
 from mdl.errors import ProgramError, check_name
 from mdl.export.dialects import DIALECTS
 from mdl.export.sql_parts import Translator
 from mdl.export.sql_scorecards import scorecard_sql
-from mdl.export.translation import PREDICTION, Wanted, end_of, require_built_in
+from mdl.export.translation import PREDICTION, Wanted, end_of, refuse_lists, require_built_in
 from mdl.export.transpiled import TRANSPILED, transpiled
 from mdl.families import RULES, SCORECARDS, family_of
 from mdl.language.grammar import Grammar
@@ -25,6 +26,8 @@ def to_sql(
 ) -> str:
     check_name("SQL dialect", dialect, _DIALECTS)
     require_built_in(program, grammar, "SQL")
+    if dialect != "duckdb":
+        refuse_lists(program, schema, dialect)
     _refuse_namesakes(program, schema, dialect)
     sql = Translator(schema, _DIALECTS[dialect])
     write = {RULES: _rule_sql, SCORECARDS: scorecard_sql}[family_of(program)]
@@ -42,9 +45,9 @@ def _rule_sql(program: Program, sql: Translator, _: tuple[str, ...], wanted: Wan
 
 
 def _refuse_namesakes(program: Program, schema: Schema, dialect: str) -> None:
-    header = [*(column.name for column in schema.columns), *schema.ignored, schema.target]
+    header = [*(column.name for column in schema.as_read.columns), *schema.ignored, schema.target]
     as_read = _DIALECTS[dialect].name_as_read
-    used = {as_read(name): name for name in program.columns}
+    used = {as_read(name): name for name in sources_of(schema, program.columns)}
     for other in header:
         if (name := used.get(as_read(other), other)) != other:
             raise ProgramError(f"{dialect} cannot tell the columns {name!r} and {other!r} apart")

@@ -1,8 +1,13 @@
 """A column's cell in SQL, as we read it from the type that it had in the training rows."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
 
-from mdl.data.schema import Column
+from mdl.data.features import MONTHS, NO_CODE, SUM_DECIMALS, WEEKDAYS, code_text
+from mdl.data.schema import FIELD, PLAIN_FIELD, Column, Origin, Schema, short_name
 from mdl.errors import ProgramError
 from mdl.export.dialects import Dialect
 
@@ -14,11 +19,85 @@ _TYPED = re.compile(r"(?i)[-+.,:/\de ]+|yes|no|true|false|[tf]")
 """Text that a database, reading a file, takes for a number, a date or a truth value."""
 
 
-def cell_sql(column: Column, dialect: Dialect) -> str:
-    name = dialect.identifier(column.name)
+def cell_sql(column: Column, dialect: Dialect, schema: Schema) -> str:
+    if column.origin:
+        return _feature(column, dialect, schema)
+    name = _reference(column, dialect)
+    if column.kind == "list":
+        return name
     if column.kind == "number":
         return _number(name, column, dialect)
     return (_day if column.kind == "date" else _word)(name, column, dialect)
+
+
+def item_name(owner: str) -> str:
+    """Of the variable that runs over the items of a list."""
+    return f"item_{owner.count(FIELD) + 1}"
+
+
+def _reference(column: Column, dialect: Dialect) -> str:
+    if owner := column.name.rpartition(FIELD)[0]:
+        start, keys = item_name(owner), column.keys
+        keys = keys or (() if (name := short_name(column.name)) == PLAIN_FIELD else (name,))
+    elif column.keys and dialect.name == "duckdb":
+        start, keys = dialect.identifier(column.keys[0]), column.keys[1:]
+    else:
+        return dialect.identifier(column.name)
+    return start + "".join(f"[{dialect.text(key)}]" for key in keys)
+
+
+def _feature(column: Column, dialect: Dialect, schema: Schema) -> str:
+    assert column.origin
+    part, source = column.origin.part, replace(schema.column(column.source), origin=None)
+    cell = cell_sql(source, dialect, schema)
+    if source.kind == "list":
+        return _aggregate(column.origin, cell, dialect, schema)
+    if source.stand_ins:
+        codes = {dialect.number(Decimal(code)): code_text(code) for code in source.stand_ins}
+        if part == "code":
+            return _named(cell, codes, dialect, f" ELSE {dialect.text(NO_CODE)}")
+        return f"CASE WHEN {cell} NOT IN ({', '.join(codes)}) THEN {cell} END"
+    if part == "hour":
+        return _hour(_reference(source, dialect), cell, source, dialect)
+    day = dialect.day.format(cell)
+    if part == "month":
+        return _named(dialect.month.format(day), dict(enumerate(MONTHS, 1)), dialect)
+    days = {at % 7: name for at, name in enumerate(WEEKDAYS, 1)}
+    return _named(dialect.weekday.format(day), days, dialect)
+
+
+def _named(value: str, names: Mapping[Any, str], dialect: Dialect, otherwise: str = "") -> str:
+    cases = " ".join(f"WHEN {key} THEN {dialect.text(name)}" for key, name in names.items())
+    return f"(CASE {value} {cases}{otherwise} END)"
+
+
+def _hour(name: str, moment: str, column: Column, dialect: Dialect) -> str:
+    if moment.startswith("substr("):
+        # Only the text of such a cell still has its own clock.
+        text = f"CAST({name} AS TEXT)"
+        return f"CAST(substr({text} || ' 00', 12, 2) AS INTEGER)"
+    if column.stored != "spelled" or dialect.name != "duckdb":
+        return dialect.hour.format(moment)
+    text = f"upper(CAST({name} AS TEXT))"
+    hour = f"COALESCE(TRY_CAST(regexp_extract({text}, '[T ](\\d\\d?):', 1) AS INTEGER), 0)"
+    halves = " ".join(
+        f"WHEN regexp_matches({text}, '\\d ?{half}') THEN {hour} % 12 + {12 * at}"
+        for at, half in enumerate(("AM", "PM"))
+    )
+    return f"CASE WHEN {moment} IS NULL THEN NULL {halves} ELSE {hour} END"
+
+
+def _aggregate(origin: Origin, owner: str, dialect: Dialect, schema: Schema) -> str:
+    if origin.part == "number":
+        return f"len({owner})"
+    field = schema.column(origin.field)
+    number = (dialect.float32 if field.float32 else None) or dialect.double
+    item = number.format(cell_sql(field, dialect, schema))
+    numbers = f"[{item} FOR {item_name(origin.source)} IN {owner}]"
+    if origin.part != "sum":
+        return f"list_{'min' if origin.part == 'least' else 'max'}({numbers})"
+    total = f"round(COALESCE(list_sum({numbers}), 0), {SUM_DECIMALS})"
+    return f"CASE WHEN {owner} IS NOT NULL THEN {total} END"
 
 
 def may_be_typed(column: Column) -> bool:
@@ -67,7 +146,11 @@ def _day(name: str, column: Column, dialect: Dialect) -> str:
     own = [_YEAR_LAST[column.reading].format(c) for c in "/.-" if column.reading in _YEAR_LAST]
     formats = ", ".join(map(dialect.text, [*own, *_NAMED_DAYS]))
     day = f"regexp_replace(trim(CAST({name} AS TEXT)), '[T ,]+\\d+:.*', '')"
-    return f"COALESCE(CAST(try_strptime({day}, [{formats}]) AS DATE), TRY_CAST({name} AS DATE))"
+    read = f"COALESCE(CAST(try_strptime({day}, [{formats}]) AS DATE), TRY_CAST({name} AS DATE))"
+    # These formats take a year of two digits for one of the first century.
+    centuries = f"CAST(({column.first_year + 99} - year(d)) // 100 AS INTEGER)"
+    moved = f"CAST(d + to_years(100 * {centuries}) AS DATE)"
+    return f"[CASE WHEN year(d) < 100 THEN {moved} ELSE d END FOR d IN [{read}]][1]"
 
 
 def _word(name: str, column: Column, dialect: Dialect) -> str:

@@ -17,10 +17,10 @@ from mdl.data.limits import EXACT_WHOLE_LIMIT
 from mdl.data.schema import Column, Schema
 from mdl.errors import ProgramError
 from mdl.export.dialects import Dialect
-from mdl.export.sql_cells import cell_sql, may_be_typed
-from mdl.export.translation import ARITHMETIC, ORDERINGS, cascade
+from mdl.export.sql_cells import cell_sql, item_name, may_be_typed
+from mdl.export.translation import ARITHMETIC, ORDERINGS, as_quantifier, cascade
 from mdl.language.chains import operands, voters_of
-from mdl.language.program import Argument, Program, column_of
+from mdl.language.program import QUANTIFIERS, Argument, Program, column_of
 from mdl.language.words import word_pattern
 
 _MOST_CHARACTERS = 2.0**32
@@ -81,6 +81,13 @@ class Translator:
             case "at_least_of" | "exactly_of":
                 sign = ">=" if node.op == "at_least_of" else "="
                 return _test(f"{self._tally(voters_of(args[1]))} {sign} {self.value(args[0]).text}")
+            case "has_item":
+                return self.truth(as_quantifier(node, self._schema))
+            case op if op in QUANTIFIERS:
+                owner, item = self._name(args[-2]), item_name(args[-2].name)
+                count = f"len([1 FOR {item} IN {owner} IF {self.truth(args[-1]).text}])"
+                wanted = {"some_have": "> 0", "none_have": "= 0", "all_have": f"= len({owner})"}
+                return _test(f"{count} {wanted.get(op) or '>= ' + self.value(args[0]).text}")
             case "missing":
                 return self._missing(args[0])
             case "is_true" | "is_false":
@@ -253,7 +260,7 @@ class Translator:
 
     def _word(self, column: Column) -> str:
         """As in a file, absent text is empty, and an empty category is missing."""
-        name = cell_sql(column, self.dialect)
+        name = cell_sql(column, self.dialect, self._schema)
         if column.reading == "true-false":
             return self.dialect.truth_word.format(name)
         return f"COALESCE({name}, '')" if column.kind == "text" else name
@@ -266,11 +273,11 @@ class Translator:
         return self._schema.column(str(column_of(node)))
 
     def _name(self, node: Argument) -> str:
-        return cell_sql(self._column(node), self.dialect)
+        return cell_sql(self._column(node), self.dialect, self._schema)
 
     def _words(self, node: Argument) -> Column | None:
         """The column, if the node is one of categories or of text."""
-        if column_of(node) is None or self._column(node).kind in ("number", "date"):
+        if column_of(node) is None or self._column(node).kind not in ("category", "text"):
             return None
         return self._column(node)
 

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
+from mdl.data.features import sources_of
 from mdl.data.limits import EXACT_WHOLE_LIMIT
+from mdl.data.schema import Column, Schema
 from mdl.errors import ProgramError
 from mdl.evaluation.cutoffs import Cutoff
 from mdl.language.cards import terms_of
 from mdl.language.grammar import Grammar
-from mdl.language.program import Argument, Label, Program
+from mdl.language.program import Argument, ColumnRef, Label, Program, column_of
 
 ORDERINGS = {
     "above": ">",
@@ -47,6 +49,28 @@ def require_built_in(program: Program, grammar: Grammar, language: str) -> None:
             raise ProgramError(
                 f"cannot export to {language}: the program uses your own primitive {node.op!r}, "
                 "and only the built-in ones have a translation"
+            )
+
+
+def as_quantifier(test: Program, schema: Schema) -> Program:
+    """`codes has "E11"` as `some codes have (value == "E11")`."""
+    owner = schema.column(str(column_of(test.args[0])))
+    assert owner.plain_field
+    item = Program("column", (ColumnRef(owner.plain_field.name),))
+    return Program("some_have", (ColumnRef(owner.name), Program("equals", (item, test.args[1]))))
+
+
+def source_columns(program: Program, schema: Schema) -> list[Column]:
+    """The table's own columns that the program needs."""
+    return [*map(schema.column, sources_of(schema, program.columns))]
+
+
+def refuse_lists(program: Program, schema: Schema, language: str) -> None:
+    for column in source_columns(program, schema):
+        if column.kind == "list":
+            raise ProgramError(
+                f"cannot export to {language}: {column.name!r} holds lists, which only Python and "
+                "the SQL dialect duckdb can take"
             )
 
 

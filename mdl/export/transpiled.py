@@ -24,6 +24,7 @@ _NEUTRAL = replace(
     find="STR_POSITION({}, {})",
     matches="REGEXP_LIKE({}, {})",
     day_number="DATEDIFF({}, CAST('1970-01-01' AS DATE), DAY)",
+    weekday="mod(mod(DATEDIFF({}, CAST('1970-01-04' AS DATE), DAY), 7) + 7, 7)",
     is_finite=None,
     finite_or_null="{}",
     normalised="{}",

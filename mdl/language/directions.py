@@ -9,6 +9,7 @@ arithmetic that overflows is missing, so no sum has a direction all the way to t
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 
+from mdl.data.features import DATE_PARTS
 from mdl.language.cards import terms_of
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, ColumnRef, Label, Program
@@ -40,7 +41,12 @@ def direction(node: Argument, column: str, grammar: Grammar) -> int | None:
 def monotonicity(node: Argument, directions: Mapping[str, int], grammar: Grammar) -> int | None:
     """The direction of a condition or a value as any of the columns moves in its own direction."""
     if not isinstance(node, Program):
-        return directions.get(node.name, 0) if isinstance(node, ColumnRef) else 0
+        if not isinstance(node, ColumnRef):
+            return 0
+        # The weekday, the month and the hour of a date go round as the date rises.
+        part, _, source = node.name.partition(" of ")
+        is_part = grammar.has_features and part in DATE_PARTS and source in directions
+        return directions.get(node.name, None if is_part else 0)
     ways = [monotonicity(arg, directions, grammar) for arg in node.args]
     if all(each == 0 for each in ways):
         return 0
@@ -103,7 +109,7 @@ def disobeyed(
             return [(label.text == positive, chance) if isinstance(label, Label) else None]
         condition, then, otherwise = node.fork
         sides = ends(then, left), ends(otherwise, left)
-        for name in directions.keys() & condition.columns:
+        for name in directions:
             way = monotonicity(condition, {name: directions[name]}, grammar)
             if way is None or (way and not outranks(*sides[::way])):
                 faults.add(name)

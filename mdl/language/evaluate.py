@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mdl.data.table import Floats, Rows, Table, Words
 from mdl.language.grammar import Grammar
 from mdl.language.points import COUNTS, log2_chances, totals
-from mdl.language.program import HEADINGS, Argument, ColumnRef, Label, Program
+from mdl.language.program import HEADINGS, QUANTIFIERS, Argument, ColumnRef, Label, Program
 
 
 def evaluate(argument: Argument, rows: Rows, grammar: Grammar) -> Any:
@@ -20,8 +20,12 @@ def evaluate(argument: Argument, rows: Rows, grammar: Grammar) -> Any:
             some, group = alike_rows(argument, rows, grammar)
             values = [evaluate(a, some, grammar) for a in args]
             return grammar.primitives[op].function(*values)[group]
+        case Program(op, (*outer, condition)) if op in QUANTIFIERS and grammar.is_built_in(op):
+            values = [evaluate(a, rows, grammar) for a in outer]
+            holds = evaluate(condition, values[-1].items, grammar)
+            return grammar.primitives[op].function(*values, holds)
         case Program(op, args):
-            return grammar.primitives[op].function(*[evaluate(a, rows, grammar) for a in args])
+            return grammar.primitives[op].on([evaluate(a, rows, grammar) for a in args], rows.count)
         case ColumnRef(name):
             return rows.cells[name]
         case Label(text):

@@ -7,20 +7,34 @@ from typing import Any, Self
 from mdl.errors import GrammarError, ProgramError, check_type, suggestion
 from mdl.language.primitives import BUILT_IN, COLUMN_KINDS, RESERVED, Primitive
 from mdl.language.primitives_file import Primitives, functions_of
-from mdl.language.program import HEADINGS, IF, SCALED_ODDS, Program, check_nesting
+from mdl.language.program import HEADINGS, IF, QUANTIFIERS, SCALED_ODDS, Program, check_nesting
 from mdl.language.rules import Alternative, read_rules
 from mdl.language.syntax import Syntax
 from mdl.language.tokens import COLUMN_TERMINALS, CONSTANT_TERMINALS, TERMINALS
 from mdl.language.user_primitives import adopt
+
+STRUCTURED = "structured"
+"""The default grammar of rules for a table with dates, stand-in codes or lists."""
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the grammars inside the package; a checkout keeps them beside it.
 _SHIPPED = (
     _PACKAGE / "grammars" if (_PACKAGE / "grammars").is_dir() else _PACKAGE.parent / "grammars"
 )
-_PREFERRED_KINDS = ("truth", "label", "number", "whole", "string", "text", "tally")
+_PREFERRED_KINDS = (
+    "truth",
+    "label",
+    "number",
+    "whole",
+    "string",
+    "text",
+    "tally",
+    "list",
+    "object",
+)
 _TERMINAL_KINDS = {
     "COLUMN": set(COLUMN_KINDS),
+    "FEATURE": set(COLUMN_KINDS),
     "NUMBER_COLUMN": {"number", "whole", "flag", "optional"},
     "TEXT_COLUMN": {"string", "category", "text", "flag", "optional"},
     "LABEL": {"label"},
@@ -51,6 +65,9 @@ class Grammar:
             for rule, found in self.alternatives.items()
         }
         """Rules that derive the same alternatives are one type, named by the first of them."""
+
+        self.has_features = any("FEATURE" in each.slots for each in aliased.values())
+        """Whether it sees the parts of dates and of lists, and sets stand-in codes apart."""
 
         given = functions_of(primitives)
         used = {alternative.op for alternative in aliased.values()}
@@ -162,6 +179,7 @@ class Grammar:
             return kind in kinds(slot) or (kind, True) in (
                 ("number", "whole" in kinds(slot)),
                 ("string", "text" in kinds(slot)),
+                ("object", "list" in kinds(slot)),
             )
 
         for _ in range(len(alternatives) + 1):
@@ -214,6 +232,8 @@ class Grammar:
             is_term = self.primitives[op].signatures[0].gives == "points"
             if constants and (is_term or op == SCALED_ODDS) and constants != allowed:
                 raise GrammarError(f"{where} its constants out of order: {', '.join(allowed)}")
+            if op in QUANTIFIERS and is_built_in and slots[-2] != "FEATURE":
+                raise GrammarError(f"{where} {slots[-2]} where it takes a list as a FEATURE")
             # The search takes these three nodes apart, so each has one shape.
             if op == IF and "LABEL" in slots:
                 raise GrammarError(f"{where} a bare LABEL; use a rule `leaf: LABEL -> label`")

@@ -36,7 +36,7 @@ def plain_meanings(program: Program, schema: Schema, grammar: Grammar) -> Iterat
         is_known = all(grammar.is_built_in(part.op) for part in node.walk())
         is_two_valued = all(column.whole and column.high - column.low == 1 for column in columns)
         if is_test and is_known and is_two_valued and (text := _meaning(node, columns, grammar)):
-            gaps = any(column.missing for column in columns)
+            gaps = any(column.has_gaps for column in columns)
             yield text_of(node, grammar), text + ", and none is missing" * gaps
 
 

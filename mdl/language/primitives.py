@@ -5,7 +5,7 @@ overflows is itself missing.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -36,6 +36,15 @@ class Primitive:
     signatures: tuple[Signature, ...]
     constants: tuple[str, ...] = ()
     """The terminals that may stand for a `_`. A scorecard's parts take exactly these, in order."""
+    is_of_cells: bool = False
+    """Whether a user wrote it for single cells."""
+
+    def on(self, values: Sequence[Any], rows: int) -> Value:
+        """A function that takes only constants gives one value, which then holds for every row."""
+        result = self.function(*values)
+        if self.is_of_cells and {*self.signatures[0].takes} <= {"_"}:
+            return result[np.zeros(rows, dtype=np.intp)]
+        return result
 
     def giving(self, kind: str) -> list[Signature]:
         """The signatures whose result can stand where `kind` is wanted, without overlap."""
@@ -45,8 +54,21 @@ class Primitive:
         return self.giving(_NARROWER[kind])
 
 
-_NARROWER = {"number": "whole", "string": "text"}
-COLUMN_KINDS = ("number", "whole", "date", "category", "text", "string", "flag", "optional")
+_NARROWER = {"number": "whole", "string": "text", "object": "list"}
+COLUMN_KINDS = (
+    "number",
+    "whole",
+    "date",
+    "category",
+    "text",
+    "string",
+    "flag",
+    "optional",
+    "list",
+    "values",
+    "object",
+)
+"""`values` is a list of plain values that `==` can test, and `object` any Python value."""
 
 
 def kinds_of(column: Column) -> set[str]:
@@ -59,6 +81,9 @@ def kinds_of(column: Column) -> set[str]:
         "string": column.kind in ("category", "text"),
         "flag": zero_or_one or true_or_false,
         "optional": column.missing,
+        "values": (item := column.plain_field)
+        and (item.whole or item.kind in ("category", "text")),
+        "object": column.kind in ("category", "text", "list"),
     }
     return {kind for kind, held in holds.items() if held}
 
@@ -119,6 +144,21 @@ def _flag(number: int, word: str) -> Callable[..., Value]:
     return lambda cells: _one_of(cells, (word if isinstance(cells, Words) else number,))
 
 
+def _quantifier(test: Callable[..., Any]) -> Callable[..., Value]:
+    """`test` takes the counts of the items that meet the condition, of all items, and constants."""
+
+    def apply(*arguments: Any) -> Value:
+        *constants, lists, holds = arguments
+        return np.asarray(lists.by_row(test(lists.counts(holds), lists.sizes, *constants), False))
+
+    return apply
+
+
+def _has_item(lists: Any, value: Any) -> Value:
+    holds = _one_of(lists.items.cells[lists.column.plain_field.name], (value,))
+    return np.asarray(lists.by_row(lists.counts(holds) > 0, False))
+
+
 def _primitive(
     function: Callable[..., Any],
     *signatures: str,
@@ -145,6 +185,7 @@ def _term(op: str, subject: str, *constants: str) -> Primitive:
 
 _SINGLE_VALUES = ("CATEGORY", "TEXT", "NUMBER", "INTEGER")
 _LOGIC = "truth truth -> truth"
+_OF_ITEMS = "list truth -> truth"
 _CUT = ("number _ -> truth", "date _ -> truth")
 _ORDER = ("number number -> truth", "date date -> truth")
 _RING = ("number number -> number", "whole whole -> whole")
@@ -178,6 +219,11 @@ BUILT_IN = {
     "ends_with": _search(str.endswith, False, "truth"),
     "length": _primitive(_on_text(len, np.nan), "text -> whole"),
     "count": _search(str.count, np.nan, "whole"),
+    "has_item": _primitive(_has_item, "values _ -> truth", constants=_SINGLE_VALUES),
+    "some_have": _primitive(_quantifier(lambda count, _: count > 0), _OF_ITEMS),
+    "none_have": _primitive(_quantifier(lambda count, _: count == 0), _OF_ITEMS),
+    "all_have": _primitive(_quantifier(operator.eq), _OF_ITEMS),
+    "at_least_have": _primitive(_quantifier(lambda count, _, n: count >= n), f"_ {_OF_ITEMS}"),
     "at_least_of": _primitive(operator.le, "_ tally -> truth"),
     "exactly_of": _primitive(operator.eq, "_ tally -> truth"),
     "two_votes": _primitive(lambda a, b: a.astype(np.int16) + b, "truth truth -> tally"),

@@ -7,12 +7,16 @@ from decimal import Decimal
 from math import log2
 from typing import Any, NamedTuple, TypeAlias
 
+from mdl.data.schema import FIELD
 from mdl.errors import ProgramError
 
 MAX_NESTING = 200
 IF = "if_"
 DOUBLE_ODDS, SCALED_ODDS = "double_odds", "scaled_odds"
 HEADINGS = (DOUBLE_ODDS, SCALED_ODDS)
+QUANTIFIERS = ("some_have", "none_have", "all_have", "at_least_have")
+"""The last two arguments of each are a list, and a condition on the fields of its items."""
+LIST_TESTS = (*QUANTIFIERS, "has_item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,8 +110,13 @@ class Program:
 
     @property
     def columns(self) -> list[str]:
-        """The column of each mention; their number is the program's count of tests."""
-        return [arg.name for node in self.walk() for arg in node.args if isinstance(arg, ColumnRef)]
+        """The column of each mention; their number is the program's count of tests.
+
+        A field of an item counts as a mention of its list.
+        """
+        nodes = (node for node in self.walk() if node.op not in QUANTIFIERS)
+        refs = (arg for node in nodes for arg in node.args if isinstance(arg, ColumnRef))
+        return [ref.name.partition(FIELD)[0] for ref in refs]
 
     @property
     def depth(self) -> int:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from mdl.data.lists import Lists
 from mdl.data.schema import Schema
 from mdl.data.table import Rows, Words
 from mdl.language.cards import Term, term_text, terms_of
@@ -114,11 +115,16 @@ class RuleReasons:
 
     def _cell_texts(self, name: str) -> Texts:
         cells, subject = self._rows.cells[name], f"{spell(ColumnRef(name))} is "
+        if isinstance(cells, Lists):
+            return cells.map(lambda text: subject + _shortened(text), subject + "missing", object)
         if isinstance(cells, Words):
             return cells.map(lambda text: subject + spell(text), subject + "missing", object)
         distinct, codes = np.unique(cells, return_inverse=True)
         is_date = self._schema.column(name).kind == "date"
         texts = [subject + _shown(value, is_date) for value in distinct.tolist()]
+        if (column := self._schema.column(name)).origin and column.stand_ins:
+            gap = "missing or a stand-in code" if column.missing else "a stand-in code"
+            texts = [subject + gap if text == subject + "missing" else text for text in texts]
         return np.array(texts, dtype=object)[codes]
 
 
@@ -179,3 +185,8 @@ def _add(deciders: dict[Program, Mask], more: dict[Program, Mask], within: Mask)
 
 def _joined(left: Texts, right: Texts, between: str) -> Texts:
     return np.asarray(np.where((left != "") & (right != ""), left + between, left) + right)
+
+
+def _shortened(text: str, most: int = 200) -> str:
+    shown = "".join(character if character.isprintable() else " " for character in text[:most])
+    return shown + " ...]" * (len(text) > most)

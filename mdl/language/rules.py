@@ -145,8 +145,8 @@ def read_rules(source: str) -> tuple[lark.Lark, dict[str, Alternative], list[Alt
 
 
 def _with_own_terminals_renamed(source: str) -> str:
-    """A grammar that defines a terminal named like one of a scorecard's keeps its own meaning."""
-    for name in re.findall(r"^\s*(POINTS|STEP)\s*:", source, re.MULTILINE):
+    """A grammar that defines a terminal named like one of the newer ones keeps its meaning."""
+    for name in re.findall(r"^\s*(POINTS|STEP|FEATURE)\s*:", source, re.MULTILINE):
         uses = rf'("(?:\\.|[^"\\\n])*")|\b({name})\b'
         source = re.sub(uses, lambda match: match[1] or f"{match[2]}_OF_THIS_GRAMMAR", source)
     return source

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import lark
 
+from mdl.data.schema import FIELD
 from mdl.errors import GrammarError, ProgramError
-from mdl.language.program import Argument, Program, check_nesting
+from mdl.language.program import QUANTIFIERS, Argument, ColumnRef, Program, check_nesting, column_of
 from mdl.language.rules import Alternative, Keyword
 from mdl.language.syntax_hints import advice
 from mdl.language.tokens import TERMINALS, read_token, spell
@@ -71,6 +72,8 @@ class Syntax:
             if node.data in self._aliased:
                 alternative = self._aliased[node.data]
                 ordered = tuple([args[at] for at in alternative.order])
+                if alternative.op in QUANTIFIERS and "FEATURE" in alternative.slots:
+                    ordered = (*ordered[:-1], _within(ordered[-2], ordered[-1]))
                 built[id(node)] = Program(str(alternative.op), ordered)
             else:
                 assert isinstance(args[0], Program)
@@ -84,7 +87,9 @@ class Syntax:
             position = len(text.rstrip())
         names = getattr(error, "accepts", None) or getattr(error, "allowed", None) or ()
         expected = [
-            name if name in TERMINALS else self._parser.get_terminal(name).pattern.value
+            name.replace("FEATURE", "COLUMN")
+            if name in TERMINALS
+            else self._parser.get_terminal(name).pattern.value
             for name in names
             if name not in ("$END", "<END-OF-FILE>")
         ]
@@ -107,8 +112,10 @@ class Syntax:
         alternative = self.alternatives[rule][program.op]
         parts = []
         for arg, slot in zip(program.args, alternative.slots, strict=True):
-            is_child = isinstance(arg, Program)
-            parts.append(self.format(arg, slot) if is_child else spell(arg, self.keywords))  # type: ignore[arg-type]
+            if isinstance(arg, Program):
+                parts.append(self.format(arg, slot))
+            else:
+                parts.append(spell(arg, self.keywords, slot == "FEATURE"))
             if slot == "POINTS" and not parts[-1].startswith("-"):
                 parts[-1] = "+" + parts[-1]
         if alternative.singular and program.args[alternative.slots.index("INTEGER")] == 1:
@@ -122,6 +129,15 @@ class Syntax:
             self._texts, self._room = {}, _REMEMBERED_CHARACTERS
         self._texts[id(program), rule] = program, text
         return text
+
+
+def _within(owner: Argument, node: Argument) -> Argument:
+    """The condition with each name taken for a field of the list `owner`."""
+    if isinstance(node, Program):
+        return Program(node.op, tuple([_within(owner, arg) for arg in check_nesting(node).args]))
+    return (
+        ColumnRef(f"{column_of(owner)}{FIELD}{node.name}") if isinstance(node, ColumnRef) else node
+    )
 
 
 def _with_caret(problem: str, advice: str, text: str, position: int) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from datetime import date
 from decimal import Context, Decimal, InvalidOperation
 
+from mdl.data.schema import short_name
 from mdl.errors import ProgramError
 from mdl.language.program import ColumnRef, Constant, Label
 
@@ -19,6 +20,8 @@ _NUMBER = r"-?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _MEMBER = f"(?:{_STRING}|{_NUMBER})"
 _FORMS = {
     "name": _PLAIN_NAME + r"|`(?:[^`\\]|\\.)*`",
+    "feature": rf"(?:hour|weekday|month|code|number) +of +{_PLAIN_NAME}"
+    rf"|(?:sum|least|greatest) +of +{_PLAIN_NAME} +in +{_PLAIN_NAME}",
     "string": _STRING,
     "date": r"[0-9]{4}-[0-9]{2}-[0-9]{2}",
     "number": _NUMBER,
@@ -30,6 +33,7 @@ TERMINALS = {
     "COLUMN": ("name",),
     "NUMBER_COLUMN": ("name",),
     "TEXT_COLUMN": ("name",),
+    "FEATURE": ("feature", "name"),
     "LABEL": ("string",),
     "THRESHOLD": ("date", "number"),
     "CATEGORY": ("string", "number"),
@@ -42,7 +46,7 @@ TERMINALS = {
 }
 """The forms that each terminal's text takes. Terminals that share a form look alike."""
 
-COLUMN_TERMINALS = ("COLUMN", "NUMBER_COLUMN", "TEXT_COLUMN")
+COLUMN_TERMINALS = ("COLUMN", "NUMBER_COLUMN", "TEXT_COLUMN", "FEATURE")
 CONSTANT_TERMINALS = tuple(name for name in TERMINALS if name not in (*COLUMN_TERMINALS, "LABEL"))
 ANCHORED_TERMINALS = ("THRESHOLD", "CATEGORY", "CATEGORIES", "TEXT", "STEP")
 """These take their values from the column that comes before them among the arguments."""
@@ -56,7 +60,7 @@ _SHORT_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "`": "`
 
 def read_token(terminal: str, text: str) -> ColumnRef | Label | Constant:
     if terminal in COLUMN_TERMINALS:
-        return ColumnRef(_unquote(text) if text[0] == "`" else text)
+        return ColumnRef(_unquote(text) if text[0] == "`" else " ".join(text.split()))
     if terminal == "LABEL":
         return Label(_unquote(text))
     if terminal == "CATEGORIES":
@@ -70,10 +74,15 @@ def read_token(terminal: str, text: str) -> ColumnRef | Label | Constant:
     return _read_scalar(text)
 
 
-def spell(value: ColumnRef | Label | Constant, keywords: Collection[str] = ()) -> str:
-    """The text that `read_token` turns back into `value`."""
+def spell(
+    value: ColumnRef | Label | Constant, keywords: Collection[str] = (), features: bool = True
+) -> str:
+    """The text that `read_token` turns back into `value`. Only a FEATURE may be several words."""
     match value:
         case ColumnRef(name):
+            name = short_name(name)
+            if features and "  " not in name and re.fullmatch(_FORMS["feature"], name):
+                return name
             plain = re.fullmatch(_PLAIN_NAME, name) and name not in keywords
             return name if plain else _quote(name, "`")
         case Label(text) | str(text):

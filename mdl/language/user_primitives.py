@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mdl.data.table import Words
 from mdl.errors import GrammarError
+from mdl.language.cell_primitives import adopt_cells, hints_of, is_of_cells
 from mdl.language.primitives import Primitive, Signature, Value, finite
 from mdl.language.rules import Alternative
 from mdl.language.tokens import CONSTANT_TERMINALS
@@ -28,15 +29,33 @@ class _Unfit(GrammarError):
 def adopt(
     function: Callable[..., Any], alternative: Alternative, kinds: Sequence[Sequence[str]]
 ) -> Primitive:
-    """`function` as a primitive, taking the first choice among `kinds` that it can handle."""
+    """`function` as a primitive of whole columns or, if its annotations say so, of single cells."""
     where = f"primitive {alternative.op!r} of rule {alternative.rule!r}"
     _check_arity(function, len(kinds), where)
+    hints = hints_of(function)
+    of_arrays = [[kind for kind in some if kind not in ("list", "object")] for some in kinds]
+    if kinds and all(of_arrays) and not is_of_cells(hints):
+        try:
+            return _adopt_arrays(function, alternative, of_arrays, where)
+        except GrammarError:
+            if hints[-1] is None or np.ndarray in hints:
+                raise
+    return adopt_cells(function, alternative, kinds, where)
+
+
+def _adopt_arrays(
+    function: Callable[..., Any],
+    alternative: Alternative,
+    kinds: Sequence[Sequence[str]],
+    where: str,
+) -> Primitive:
+    """Takes the first choice among `kinds` that the function can handle."""
     slots = alternative.slots
     constants = tuple(slot for slot in slots if slot in CONSTANT_TERMINALS)
     if len(constants) == len(slots):
         raise GrammarError(
             f"{where} takes no column, so it cannot give a value for each row; "
-            'put a constant beside a value, as in `value "+" NUMBER`'
+            'put a constant beside a value, as in `value "+" NUMBER`, or annotate the result'
         )
     faults = []
     # Choices of one kind throughout come first, so that a cap on the trials cannot hide them.
@@ -53,7 +72,7 @@ def adopt(
         return Primitive(apply, (Signature(takes, gives),), constants)
     raise GrammarError(
         f"{faults[0]}. It was tried on sample values, and must accept arrays of any values; "
-        "numpy.vectorize turns a function of single cells into one of arrays"
+        "a function of single cells needs annotations, as in `def f(word: str) -> bool`"
     )
 
 

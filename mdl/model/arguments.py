@@ -1,9 +1,10 @@
 """From a user's options to a search's settings, by checking them against the table."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
+from mdl.coding.code import seen_by
 from mdl.data.labels import listed_label
 from mdl.data.readings import tidy
 from mdl.data.schema import Column
@@ -16,6 +17,7 @@ from mdl.search.settings import Settings
 
 
 def settings_of(options: Options, table: Table, given: Given) -> Settings:
+    table = replace(table, schema=seen_by(given.grammar, table.schema))
     family, start, refit = family_of(given.grammar), given.tree, options.refit
     if refit not in (None, False, True, "start"):
         raise MdlError(f"refit must be True, False or 'start', not {refit!r}")

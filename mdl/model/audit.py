@@ -10,7 +10,6 @@ import numpy as np
 
 from mdl.attributes import own_cache
 from mdl.coding.code import Code
-from mdl.data.hashes import fingerprint
 from mdl.data.table import Table
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.frontier import FrontierPoint, Pick
@@ -35,10 +34,10 @@ class Auditor:
     _searched: Rounded
     _code: Code
     _settings: Settings
+    _fingerprint: str
 
     def __post_init__(self) -> None:
         table, weights, code = self._table, self._class_weights, self._code
-        self._fingerprint = fingerprint(table)
         self._total = row_weights(table, weights).sum()
         self._family = family_of(code.grammar)
         self._evaluate = own_cache(self._evaluate_printed_text, 64)
@@ -60,7 +59,7 @@ class Auditor:
         trees = {pick.program: pick.tree for pick in picks.values()}.values()
         return Model(
             grammar=self._code.grammar,
-            schema=self._code.schema,
+            schema=self._code.schema.as_read,
             objective=settings.objective,
             picks=picks,
             frontier=tuple(self._reported(point, outcome) for point in outcome.frontier),

@@ -8,7 +8,7 @@ from bitarray import bitarray
 
 from mdl.coding import census
 from mdl.coding.code import Code
-from mdl.data.schema import Hidden, Schema
+from mdl.data.schema import Hidden, Schema, with_fields
 from mdl.errors import ProgramError, check_type
 from mdl.language.grammar import Grammar
 from mdl.language.program import Program
@@ -41,8 +41,12 @@ def decode(
 
 def _shown(program: Program, schema: Schema, grammar: Grammar) -> Program:
     """Refuses a constant of which a model's file keeps too little to tell its codeword."""
+    seen = _code(grammar, schema).schema
     for value, terminal, name in parts(program, grammar):
-        if name is not None and (column := schema.column(name)).is_hidden:
+        if (
+            name is not None
+            and (column := seen.column(name).plain_field or seen.column(name)).is_hidden
+        ):
             members = value if isinstance(value, tuple) else [value]
             is_known = all(m in column.categories and not isinstance(m, Hidden) for m in members)
             if not is_known and not (terminal == "TEXT" and column.alphabet != "?"):
@@ -51,7 +55,9 @@ def _shown(program: Program, schema: Schema, grammar: Grammar) -> Program:
 
 
 def _whole(schema: Schema) -> Schema:
-    if hidden := [column.name for column in getattr(schema, "columns", ()) if column.is_hidden]:
+    if hidden := [
+        column.name for column in with_fields(getattr(schema, "columns", ())) if column.is_hidden
+    ]:
         raise ProgramError(_HIDDEN.format(hidden[0]))
     return schema
 

@@ -88,7 +88,7 @@ def compared(
     if isinstance(challenger, Model):
         if challenger.schema.labels != labels:
             raise MdlError("the challenger has other labels than the program")
-        rows = source.rows(challenger.schema, challenger.tree.columns).take(at)
+        rows = source.rows(challenger.training.schema, challenger.tree.columns).take(at)
         name, theirs = challenger.program, _figures(challenger.training, table.with_rows(rows))
     else:
         (column,), rows = source.columns([challenger])

@@ -82,7 +82,7 @@ def drift(
     check_type("model", model, Model | str | Path, "a Model or its file")
     model = model if isinstance(model, Model) else load(model, primitives)
     source = Source(X, file=FileOptions(encoding, sheet, header_row)).kept_open(model.schema)
-    rows = source.rows(model.schema, model.tree.columns)
+    rows = source.rows(model.training.schema, model.tree.columns)
     counts = source.counts(count, model.count_column)
     if not (size := total(np.ones(rows.count, dtype=bool), counts)):
         raise DataError("the table is empty: it has a header but no rows")
@@ -113,7 +113,7 @@ def drift(
 def _of_column(
     model: Model, name: str, rows: Rows, counts: Counts | None, size: int
 ) -> ColumnDrift:
-    column, cells = model.schema.column(name), rows.cells[name]
+    column, cells = model.training.schema.column(name), rows.cells[name]
     is_blank, is_new = blanks(cells), outside(column, cells)
     if isinstance(cells, Words) and column.categories and not column.is_hidden:
         is_new = cells.indices_in(column.categories) < 0

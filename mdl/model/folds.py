@@ -7,6 +7,7 @@ from functools import partial
 from itertools import combinations
 from statistics import fmean
 
+from mdl.data.features import rows_seen_as
 from mdl.data.notices import notify
 from mdl.data.splits import fold_parts
 from mdl.data.table import Table, total
@@ -73,7 +74,10 @@ def _fold(
 
 def _summed(evaluations: Sequence[Evaluation], table: Table) -> Folds:
     sizes, labels = [evaluation.rows for evaluation in evaluations], table.schema.labels
-    answers = [answer(r.tree, table.rows, r.grammar)[1].indices_in(labels) for r in evaluations]
+    answers = [
+        answer(each.tree, rows_seen_as(table.rows, each.schema), each.grammar)[1].indices_in(labels)
+        for each in evaluations
+    ]
     aucs = [evaluation.auc for evaluation in evaluations if evaluation.auc is not None]
     uses = Counter(name for each in evaluations for name in sorted({*each.tree.columns}))
     pairs = combinations(answers, 2)

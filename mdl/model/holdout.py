@@ -12,6 +12,7 @@ import pyarrow as pa
 from mdl.coding.code import Code
 from mdl.data.amounts import Amounts
 from mdl.data.assemble import Portion
+from mdl.data.features import seen_as
 from mdl.data.files import FileOptions
 from mdl.data.groups import shared_copies
 from mdl.data.hashes import fingerprint
@@ -163,11 +164,13 @@ def _texts(identifiers: Cells) -> set[str]:
 def evaluate_held_out(model: Model, pick: Pick, table: Table, is_new: bool = True) -> Evaluation:
     """Rows that copy the training rows, or share their groups, are not new and give no bound."""
     code, weights = Code(model.grammar, model.schema), model.training.weights
+    table = seen_as(table, code.schema)
     found = pick.training.of(pick.tree, table, code, model.delta, weights, model.positive)
     return found.trained_on(pick.training, Holdout() if is_new else None)
 
 
 def with_test(model: Model, table: Table, is_new: bool) -> Model:
+    table = seen_as(table, model.training.schema)
     weights = row_weights(table, model.training.weights)
     total = fsum(weights.tolist())
 

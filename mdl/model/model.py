@@ -121,7 +121,10 @@ class Model(Result):
         names = dict.fromkeys(self.tree.columns)
         if names and not self.profiles:
             raise MdlError(f"reasons need a typical row, but {NO_PROFILES}")
-        rows, column = self.inputs(X, FileOptions(encoding, sheet, header_row)), self.schema.column
+        rows, column = (
+            self.inputs(X, FileOptions(encoding, sheet, header_row)),
+            self.training.schema.column,
+        )
         typical = {n: self.profiles[n].typical_cells(column(n), rows.count) for n in names}
         return main_reasons(self.training, rows, Rows(typical, rows.count), int(most))
 
@@ -149,9 +152,9 @@ class Model(Result):
     def _repr_html_(self) -> str:
         return summary.as_html(self)
 
-    def inputs(self, X: Any, file: FileOptions) -> Rows:
+    def inputs(self, X: Any, file: FileOptions = FileOptions()) -> Rows:
         """The cells that the program needs, with a notice of those unlike those it learned."""
-        rows = read_rows(X, self.schema, self.tree.columns, file)
+        rows = read_rows(X, self.training.schema, self.tree.columns, file)
         if rows is not X:
             notify(*unseen_cells(self.training, rows, self.profiles))
         return rows

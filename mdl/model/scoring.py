@@ -12,6 +12,7 @@ from mdl.coding.certificate import reading_bits
 from mdl.coding.code import Code
 from mdl.coding.widening import respelled, widen
 from mdl.data.amounts import Amounts
+from mdl.data.features import seen_as
 from mdl.data.files import FileOptions
 from mdl.data.hashes import fingerprint
 from mdl.data.identifiers import group_notices
@@ -30,6 +31,7 @@ from mdl.language.primitives_file import Primitives, functions_of
 from mdl.model.contrasts import challenger_of, compared, subgroups
 from mdl.model.files.atomic import check_writable
 from mdl.model.files.migrations import comparable_fingerprint
+from mdl.model.holdout import evaluate_held_out
 from mdl.model.model import Model
 from mdl.model.result import GIVEN
 from mdl.model.sources import Given, ProgramSource, resolve_unchanged
@@ -72,7 +74,7 @@ def score(
     answers, chances or scores.
     """
     functions = functions_of(primitives)
-    _, tree, model = given = resolve_unchanged(program, grammar, schema, functions)
+    _, tree, model, _ = given = resolve_unchanged(program, grammar, schema, functions)
     if tree is None:
         raise MdlError("there is no program to score")
     if delta is None:
@@ -107,7 +109,8 @@ class Asked(NamedTuple):
 
 def scored(given: Given, source: Source, table: Table, delta: float, asked: Asked) -> Evaluation:
     """`table` was read from `source`, which is kept open."""
-    (grammar, tree, model), (holdout, cutoff, by, against, primitives, output) = given, asked
+    given = given.for_table(table.schema, will_search=False)
+    (grammar, tree, model, _), (holdout, cutoff, by, against, primitives, output) = given, asked
     assert tree
     if model:
         code, weights = Code(grammar, model.schema), model.training.weights
@@ -115,11 +118,12 @@ def scored(given: Given, source: Source, table: Table, delta: float, asked: Aske
         tree = respelled(tree, table.schema.labels)
         code, weights = Code(grammar, widen(table.schema, tree, grammar)), None
     notify(*group_notices(table))
+    read, table = table, seen_as(table, code.schema)
     evaluate = partial(family_of(tree).evaluation.of, tree, code=code, delta=delta, weights=weights)
     evaluation = evaluate(table, positive=model.positive if model else None)
     if output is not None:
-        _as_model(evaluation, table).save(output)
-    vouched = _holdout(evaluation, model) if holdout else None
+        _as_model(evaluation, table, fingerprint(read)).save(output)
+    vouched = _holdout(evaluation, code, model) if holdout else None
     whole = evaluation.trained_on(model.training) if model else evaluation
 
     def completed(found: Evaluation, rows: Table) -> Evaluation:
@@ -145,11 +149,11 @@ def scored(given: Given, source: Source, table: Table, delta: float, asked: Aske
     return result
 
 
-def _holdout(evaluation: Evaluation, model: Model | None) -> Holdout | None:
+def _holdout(evaluation: Evaluation, code: Code, model: Model | None) -> Holdout | None:
     """What the user's word that the rows are new is worth."""
     if not model or model.objective == GIVEN:
         # Unless a declared schema fixed them, these rows may have chosen the readings.
-        return Holdout(0 if evaluation.declared else reading_bits(evaluation.tree), False)
+        return Holdout(0 if evaluation.declared else reading_bits(evaluation.tree, code), False)
     if model.test and evaluation.rows == model.rows + model.test.rows:
         notify(
             "These rows are as many as the model's training and test rows together. "
@@ -169,9 +173,12 @@ def _has_seen(model: Model, source: Source, table: Table) -> bool:
     if model.objective == GIVEN:
         return False
     with suppress(MdlError):
-        rows = source.rows(model.schema, model.tree.columns).take(source.positions(table))
+        rows = source.rows(model.training.schema, model.tree.columns).take(source.positions(table))
         table = replace(table, schema=model.schema, rows=rows, groups=None)
-        found, learned = _counts(score(model, table)), _counts(model.training)
+        found, learned = (
+            _counts(evaluate_held_out(model, model.pick, table)),
+            _counts(model.training),
+        )
         return found == learned or (
             model.test is not None and found == learned + _counts(model.test)
         )
@@ -196,20 +203,20 @@ def _are_multiples(tallies: Sequence[Tally], learned: Sequence[Tally]) -> bool:
     return {*tallies} == {tally._replace(rows=times * tally.rows) for tally in learned}
 
 
-def _as_model(evaluation: Evaluation, table: Table) -> Model:
+def _as_model(evaluation: Evaluation, table: Table, identity: str) -> Model:
     """A model with no search behind it, and so with no claim but its certificate."""
     share, fit = evaluation.weighted_error, evaluation.sample.counted.fit
     loss = fit.log_loss if fit else None
     point = FrontierPoint(evaluation.bits, evaluation.errors, evaluation.program, share, loss)
     return Model(
         grammar=evaluation.grammar,
-        schema=evaluation.schema,
+        schema=evaluation.schema.as_read,
         objective=GIVEN,
         picks={GIVEN: Pick(evaluation, share, optimal=False, lower_bound=0.0)},
         frontier=(point,),
         proved_bits=0,
         stopped=None,
-        fingerprint=fingerprint(table),
+        fingerprint=identity,
         label_values=table.label_values,
         profiles=profiles_of(table, evaluation.schema, evaluation.grammar, [evaluation.tree]),
     )
@@ -219,4 +226,4 @@ def table_for(model: Model, source: Source) -> Table:
     """The labels and the columns that the model's program needs, read as the model's were."""
     usual = model.count_column, model.weight_column, model.named_group_column
     source = source._replace(amounts=source.amounts.or_else(*usual))
-    return source.table_like(model.schema, model.tree.columns)
+    return source.table_like(model.training.schema, model.tree.columns)

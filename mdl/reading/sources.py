@@ -13,14 +13,15 @@ from mdl.data.amounts import PLAIN, Amounts, Stated
 from mdl.data.assemble import Portion, assemble_columns, assemble_rows, assemble_table
 from mdl.data.columns import each_column, header_of, load_columns
 from mdl.data.describe import at_precision
+from mdl.data.features import rows_seen_as, sources_of
 from mdl.data.files import FileOptions, file_sheet
 from mdl.data.labels import under_listed
 from mdl.data.memory import memory_sheet, with_labels
 from mdl.data.notices import notify
 from mdl.data.raw import RawColumn, Sheet
 from mdl.data.readings import tidy
-from mdl.data.schema import Column, PartialSchema, Schema
-from mdl.data.schema_file import read_schema
+from mdl.data.schema import FIELD, Column, PartialSchema, Schema, with_fields
+from mdl.data.schema_file import read_schema, reading_entry
 from mdl.data.table import Counts, Rows, Table
 from mdl.errors import DataError, check_type
 from mdl.reading.conditions import Condition, is_condition
@@ -80,6 +81,7 @@ class Source(NamedTuple):
 
     def table_like(self, schema: Schema, only: Collection[str] | None = None) -> Table:
         """Read as the rows of a model with this schema were."""
+        only, schema = None if only is None else sources_of(schema, only), schema.as_read
         if not isinstance(self.X, Table):
             return self._replace(schema=schema).table(only)
         names = [column.name for column in schema.columns] if only is None else only
@@ -90,7 +92,7 @@ class Source(NamedTuple):
 
     def kept_open(self, schema: Schema | PartialSchema | None = None) -> "Source":
         """The same source, to read more than once. A schema names the columns that have no name."""
-        X, given = self.X, schema or self._given
+        X, given = self.X, schema.as_read if isinstance(schema, Schema) else schema or self._given
         _check_is_file(X, self.file)
         if isinstance(X, Table | Rows | Sheet):
             return self
@@ -140,21 +142,22 @@ class Source(NamedTuple):
     def header(self) -> list[str]:
         if isinstance(self.X, Sheet):
             return header_of(self.X)
-        return [*(self.X.rows if isinstance(self.X, Table) else self.X).cells]
+        rows = self.X.rows if isinstance(self.X, Table) else self.X
+        return [name for name in rows.cells if FIELD not in name]
 
     def positions(self, table: Table) -> NDArray[np.intp]:
         """Where the rows of a table that was read from here lie among all of the source's."""
         return np.arange(table.rows.count) if isinstance(self.X, Table) else table.row_numbers - 1
 
     def rows(self, schema: Schema, names: Collection[str]) -> Rows:
-        """The named input columns of every row, read as `schema` says."""
-        if isinstance(self.X, Rows):
-            return self.X
-        if isinstance(self.X, Table):
-            return conformed(self.X, schema, names).rows
-        rows, notices = assemble_rows(self.X, schema, names)
-        self.X.tell(notices)
-        return rows
+        """The named input columns of every row, as the schema of a code describes them."""
+        rows, names = self.X, sources_of(schema, names)
+        if isinstance(rows, Table):
+            rows = conformed(rows, schema.as_read, names).rows
+        elif isinstance(rows, Sheet):
+            rows, notices = assemble_rows(rows, schema.as_read, names)
+            self.X.tell(notices)
+        return rows_seen_as(rows, schema)
 
     def columns(self, names: Sequence[str]) -> tuple[list[Column], Rows]:
         """Any columns of every row, whether they are inputs or not."""
@@ -165,7 +168,7 @@ class Source(NamedTuple):
         given = self._given
         entries = dict(given.entries) if isinstance(given, PartialSchema) else {}
         for column in given.as_declared.columns if isinstance(given, Schema) else ():
-            entries[column.name] = {"kind": column.kind, "reading": column.reading}
+            entries[column.name] = reading_entry(column)
         columns, rows, remarks = assemble_columns(self.X, names, entries)
         self.X.tell(remarks)
         return columns, rows
@@ -219,17 +222,27 @@ def read_rows(
 
 def conformed(table: Table, schema: Schema, names: Collection[str]) -> Table:
     """The table with the named columns as a model's schema would have read them, or a refusal."""
-    cells = dict(table.rows.cells)
+    cells = {k: v for k, v in table.rows.cells.items() if k.partition(FIELD)[0] in names}
     for name in names:
         given, learned = table.schema.column(name), schema.column(name)
         is_alike = given.reading == learned.reading or name in table.unambiguous
+        if given.kind == learned.kind and _details(given) != _details(learned):
+            raise DataError(
+                f"column {name!r} was read with other fields or another first year than the "
+                "model's; read the table with schema=model.schema"
+            )
         if given.kind != learned.kind or not is_alike:
             raise DataError(
                 f"column {name!r} was read as a {given.kind} ({given.reading}), unlike the model's "
                 f"{learned.kind} ({learned.reading}); read the table with schema=model.schema"
             )
         cells[name] = at_precision(learned, cells[name])
-    return replace(table, rows=Rows(cells, table.rows.count))
+    return replace(table, rows=Rows(cells, table.rows.count, table.rows.is_seen))
+
+
+def _details(column: Column) -> list[object]:
+    fields = with_fields(column.fields)
+    return [column.first_year, *((f.name, f.kind, f.reading, f.first_year) for f in fields)]
 
 
 def _check_is_file(X: Any, file: FileOptions) -> None:

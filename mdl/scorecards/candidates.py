@@ -35,7 +35,7 @@ class Candidates:
     def add_columns(self, chances: Floats) -> None:
         """Adds the columns that correlate most with the residuals of these chances."""
         task, budget = self._task, self._budget
-        is_done = len(self.columns) == len(task.code.schema.columns)
+        is_done = len(self.columns) == len(task.code.schema.scalar_names)
         is_done |= len(self._screened) == _MOST_SCREENINGS
         if is_done or any(chances is earlier for earlier in self._screened):
             return
@@ -61,7 +61,7 @@ class Candidates:
 def _telling_columns(task: ScorecardTask, chances: Floats, budget: Budget) -> list[str]:
     """Those with the best single test of what the chances leave unexplained, in order of name."""
     cells, (shares, weights) = task.layout.rows.cells, task.rows
-    names = sorted(column.name for column in task.code.schema.columns)
+    names = task.code.schema.scalar_names
     if len(names) <= MOST_COLUMNS:
         return names
     gradients = ((shares - chances) * weights[:, None])[:, shares.shape[1] == 2 :]

@@ -109,7 +109,7 @@ class Binner:
 
     def _matches(self, name: str, values: Sequence[Any], by_bin: Floats) -> list[Group]:
         others = np.append(1 - by_bin[:, :-1], np.zeros((len(values), 1)), axis=1)
-        can_miss = self._task.code.schema.column(name).missing
+        can_miss = self._task.code.schema.column(name).has_gaps
         groups = self._tests("equals", name, by_bin, lambda at: [values[at]])
         unequal = self._tests("differs", name, others, lambda at: [values[at]])
         return groups + [group._replace(barred=bool(groups) and not can_miss) for group in unequal]

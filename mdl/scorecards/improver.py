@@ -16,7 +16,7 @@ from mdl.scorecards.drafts import MOST_TERMS, Draft, Drafts
 from mdl.scorecards.many_labels import offer_chance_tree
 from mdl.scorecards.offers import Offers
 from mdl.scorecards.stepwise import FreeStepwise
-from mdl.scorecards.terms import Form, Term, on_column
+from mdl.scorecards.terms import Form, Term, cuts_a_date_twice, on_column
 from mdl.scorecards.variants import mergers
 from mdl.scorecards.writing import read
 from mdl.search.budget import Budget
@@ -160,6 +160,7 @@ class ScorecardImprover:
         self._candidates.add_conditions(conditions)
         for rule in rules if self._forms.has_forks else ():
             is_free = not any(name in task.settings.directions for name in rule.columns)
+            is_free &= not (task.code.schema.plain and cuts_a_date_twice([[rule]]))
             if not is_free or rule.depth > task.max_depth or (least < inf and self._budget.stopped):
                 continue
             if len(rule.branches) * min(task.rows.label_count - 1, 3) >= MOST_TERMS / 2:

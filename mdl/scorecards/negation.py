@@ -15,6 +15,7 @@ _PAIRS = [
     ("greater", "less_equal"),
     ("greater_equal", "less"),
     ("is_true", "is_false"),
+    ("some_have", "none_have"),
 ]
 _OPPOSITES = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
 
@@ -26,7 +27,7 @@ def members_of(match: Program) -> set[Any]:
 
 def opposite(test: Program, schema: Schema) -> Program | None:
     """The single test that holds on the other rows, missing cells aside."""
-    if (name := column_of(test.args[0])) is not None and test.op in ("equals", "one_of"):
+    if test.op in ("equals", "one_of") and (name := column_of(test.args[0])) is not None:
         column, own = schema.column(name), members_of(test)
         is_flag = column.whole and column.high == column.low + 1
         ends = [Decimal(int(end)) for end in (column.low, column.high)] if is_flag else []

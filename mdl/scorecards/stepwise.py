@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 from math import log
 
 import numpy as np
@@ -10,7 +11,7 @@ from mdl.scorecards.catalogue import Binner, Catalogue
 from mdl.scorecards.costs import START
 from mdl.scorecards.drafts import Draft, Drafts
 from mdl.scorecards.moves import Move, Ranker, Residuals
-from mdl.scorecards.terms import Term
+from mdl.scorecards.terms import Term, cuts_a_date_twice
 from mdl.scorecards.variants import Variants
 
 _TRIALS = 4
@@ -109,6 +110,9 @@ class Stepwise(ABC):
 
     def _is_within_caps(self, draft: Draft) -> bool:
         task = self._drafts.task
+        parts = chain([[self._drafts.tree or ""]], (term.form.args for term in draft.terms))
+        if task.code.schema.plain and cuts_a_date_twice(parts):
+            return False
         return draft.tests <= task.max_tests and draft.bits <= self._drafts.most_bits
 
     def _make(self, draft: Draft, move: Move) -> Draft:

@@ -1,8 +1,10 @@
 """The terms of a scorecard without their points."""
 
+from collections.abc import Iterable
+from datetime import date
 from typing import Any, NamedTuple
 
-from mdl.language.program import ColumnRef, Program, column_of
+from mdl.language.program import Argument, ColumnRef, Program, column_of
 from mdl.scorecards.costs import POINTS_IF, START
 
 SLOPES = ("per", "per_above", "per_up_to")
@@ -65,3 +67,10 @@ def on_column(op: str, name: str, *constants: Any) -> Form:
 
 def on_condition(condition: Program) -> Form:
     return Form(POINTS_IF, (condition,))
+
+
+def cuts_a_date_twice(arguments: Iterable[Iterable[Argument]]) -> bool:
+    """Two cuts can single out days of the past, which tell nothing of the rows to come."""
+    nodes = (n for args in arguments for a in args if isinstance(a, Program) for n in a.walk())
+    cut = [node.args[0] for node in nodes if node.args and isinstance(node.args[-1], date)]
+    return len({*cut}) < len(cut)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from mdl.data.lists import scopes
 from mdl.data.table import Table
 from mdl.errors import MdlError
 from mdl.kernels.first_run import first_run
@@ -15,7 +16,10 @@ def started(table: Table, settings: Settings, deadline: float | None) -> Iterato
     # Counted work grows a little with the table, as the least useful search does.
     rows = table.rows.count if table.copies is None else int(table.copies.sum())
     cells = rows * len(table.schema.columns)
-    budget = Budget(settings, int(DEFAULT_WORK * min(5, max(1, cells / 8e5))))
+    items = sum(own.count * len(own.cells) for name, own in scopes(table.rows) if name)
+    # Conditions on items are a search within the search.
+    least = 3 if items else 1
+    budget = Budget(settings, int(DEFAULT_WORK * min(5, max(least, (cells + items) / 8e5))))
     with budget.running(), first_run():
         budget.start(deadline)
         if settings.cluster is None:

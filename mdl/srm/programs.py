@@ -1,7 +1,7 @@
 """What the families of programs share: a table with its code, and a program as a classifier."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.coding.code import Code
+from mdl.data.features import seen_as
 from mdl.data.files import FileOptions
 from mdl.data.identifiers import one_row_of_each_group
 from mdl.data.table import Table
@@ -35,7 +36,10 @@ class Language:
         cls, X: Any, y: Any, grammar: Grammar | str | Path, encoding: str | None, sheet: str | None
     ) -> tuple[Self, Table]:
         table = one_row_of_each_group(read_table(X, y, encoding=encoding, sheet=sheet))
-        return cls(Code(Grammar.load(grammar), table.schema), table.label_values), table
+        code = Code(Grammar.load(grammar), table.schema)
+        return cls(code, table.label_values), replace(
+            seen_as(table, code.schema), schema=code.schema
+        )
 
     def labels(self, texts: tuple[str, ...]) -> NDArray[Any]:
         return np.array([self.label_values.get(text, text) for text in texts])

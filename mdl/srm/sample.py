@@ -106,7 +106,7 @@ def _from_arrays(X: Any, y: NDArray[Any], labels: ArrayLike | None) -> Sample:
 
 
 def _encoded_columns(schema: Schema) -> list[Column]:
-    return [column for column in schema.columns if column.kind != "text"]
+    return [column for column in schema.columns if column.kind not in ("text", "list")]
 
 
 def _from_table(table: Table, unit_cube: bool) -> Sample:

@@ -58,7 +58,7 @@ STUMP = 3 + POINT + (1 + POINT)
 
 
 def charged(text: str, table: Table = TABLE) -> Charge:
-    return charge(GRAMMAR.parse(text), 99, table, GRAMMAR)
+    return charge(GRAMMAR.parse(text), 99, table, Code(GRAMMAR, table.schema))
 
 
 @pytest.mark.parametrize(
@@ -130,13 +130,15 @@ def test_the_charge_knows_nothing_of_the_schema_but_the_header(
         ignored=tuple(name for name in names if name not in program.columns),
     )
     blind = replace(table, schema=header)
-    assert charge(program, 1, blind, grammar) == charge(program, 2, table, grammar)
+    assert charge(program, 1, blind, Code(grammar, blind.schema)) == charge(
+        program, 2, table, Code(grammar, table.schema)
+    )
 
 
 @settings(max_examples=20)
 @given(grammars(), tables())
 def test_the_charges_obey_kraft(grammar: Grammar, table: Table) -> None:
     listed = zip(range(150), enumerate_programs(Code(grammar, table.schema), 20), strict=False)
-    charges = [charge(program, 0, table, grammar) for _, program in listed]
+    charges = [charge(program, 0, table, Code(grammar, table.schema)) for _, program in listed]
     shares = (np.prod(np.divide(counts, table.rows.count)) * 2**-bits for bits, counts in charges)
     assert sum(shares) <= 1

@@ -9,6 +9,7 @@ import pytest
 import mdl
 from mdl import bounds
 from mdl.coding.certificate import charge
+from mdl.coding.code import Code
 from mdl.data.schema import READINGS
 from mdl.data.table import Rows, Table, Words
 
@@ -48,7 +49,7 @@ def test_the_templates_fill_their_share_of_the_code_and_no_more():
         ]
         for shape, labels in product(shapes(forks), patterns):
             program = TREES.parse(shape.format(*(f'"{label}"' for label in labels)))
-            fixed_bits, counts = charge(program, 0, TABLE, TREES)
+            fixed_bits, counts = charge(program, 0, TABLE, Code(TREES, TABLE.schema))
             assert len(counts) == forks + len(set(labels))
             readings = READINGS ** len(set(program.columns))
             # Spelled constants may take the rest of each flag: 1/2, or 1/16 for a label.
@@ -59,7 +60,7 @@ def test_the_templates_fill_their_share_of_the_code_and_no_more():
 
 def test_spelled_constants_keep_within_their_flags():
     def weight(text):
-        return 2 ** -charge(TREES.parse(text), 0, TABLE, TREES).fixed_bits
+        return 2 ** -charge(TREES.parse(text), 0, TABLE, Code(TREES, TABLE.schema)).fixed_bits
 
     stump = 'if a > {} then "p" else "p"'.format
     numbers = [f"{digits}e{power}" for digits in range(-99, 100) for power in range(-4, 4)]
@@ -102,5 +103,5 @@ card: POINTS "start" -> to_start | card POINTS "per" STEP "of" COLUMN "above" TH
     labels = 1 + 2 * log2(16 / 15)
     # The step and the bend each have a flag, since either could be pointed at.
     constants = sum(map(bounds.number_bits, ["12", "-345", "6", "0.25"])) + 2
-    fixed_bits, counts = charge(score, 0, TABLE, grammar)
+    fixed_bits, counts = charge(score, 0, TABLE, Code(grammar, TABLE.schema))
     assert (fixed_bits, counts) == (pytest.approx(forms + column + labels + constants), [1, 1, 4])

@@ -30,7 +30,6 @@ each_grammar = pytest.mark.parametrize(
 )
 
 
-@each_grammar
 def decode_all(code, bits):
     """The programs of codewords that stand one after another."""
     reader = Reader(bits)
@@ -40,6 +39,7 @@ def decode_all(code, bits):
             raise reader.unused()
 
 
+@each_grammar
 @settings(max_examples=8)
 @given(data=st.data())
 def test_the_kraft_sum_is_at_most_one(

@@ -57,7 +57,7 @@ def read(write):
         (["31/01/2024", "01/02/2024"], "date", [DAY, DAY + 1], "day first"),
         (["1/31/24", "2/1/24"], "date", [DAY, DAY + 1], "month first"),
         (["01.02.2024"], "date", [DAY + 1], "day first"),
-        (["2024-01-31T23:59:00+02:00"], "date", [DAY], "not the time"),
+        (["2024-01-31T23:59:00+02:00"], "date", [DAY], "own clock"),
         (["", ""], "number", [None, None], ""),
     ],
 )

@@ -200,7 +200,7 @@ def test_excel_without_its_extra(write, monkeypatch):
         ("a,b\n" + "".join(f"1,{n}.5\n" for n in range(1001)), "1,001 different labels"),
         ("," * 100_000 + "a\n" + "," * 100_000 + "b\n", "100,001 columns"),
         ('{"a": 1, "b": 2}\n{"a": \n', "line 2 is not valid JSON"),
-        ('{"a": [1], "b": 2}\n', "column 'a'.*list"),
+        ('{"a": [1], "b": 2}\n{"a": 1, "b": 2}\n', "column 'a'.*list"),
         (gzip.compress(PLAIN.encode(), mtime=0)[:-9], "cannot read"),
         (b"PAR1\x15\x00", "Parquet"),
         (b"PK\x03\x04broken", "Excel"),

@@ -141,9 +141,9 @@ def test_nanoseconds_need_no_pandas(parquet):
 
 
 def test_an_ignored_column_cannot_fail(parquet):
-    pq.write_table(pa.table({"x": [1, 2], "nested": [[1], [2]], "y": Y}), parquet)
+    pq.write_table(pa.table({"x": [1, 2], "nested": [[[[1]]], [[[2]]]], "y": Y}), parquet)
     assert read_table(parquet, ignore=["nested"]).schema.ignored == ("nested",)
-    with pytest.raises(DataError, match="'nested': a cell holds a list"):
+    with pytest.raises(DataError, match=r"'nested': .*nested 2 deep"):
         read_table(parquet)
 
 

@@ -23,6 +23,7 @@ from awkward import (
 
 from mdl.language.evaluate import evaluate
 from mdl.language.primitives import BUILT_IN
+from mdl.language.program import LIST_TESTS
 from mdl.reading.sources import read_rows, read_table
 
 PROGRAMS = [Programs(seed).answer() for seed in range(400)]
@@ -30,7 +31,9 @@ PROGRAMS = [Programs(seed).answer() for seed in range(400)]
 
 def test_the_random_programs_use_every_built_in_primitive():
     programs = [*PROGRAMS, *(Scores(seed, LABELS).score() for seed in range(20))]
-    assert {node.op for program in programs for node in program.walk()} == set(BUILT_IN)
+    assert {node.op for program in programs for node in program.walk()} == {*BUILT_IN} - {
+        *LIST_TESTS
+    }
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -138,7 +138,7 @@ def test_a_program_at_the_limit_of_nesting_works_everywhere(shape: str) -> None:
     assert repr(program).count("Program") == len(list(program.walk()))
     assert program.depth == len(program.branches) - 1
     assert len(mistakes(program, TABLE, GRAMMAR)) == len(route(program, TABLE.rows, GRAMMAR))
-    assert charge(program, 0, TABLE, GRAMMAR).fixed_bits > 0
+    assert charge(program, 0, TABLE, Code(GRAMMAR, TABLE.schema)).fixed_bits > 0
 
 
 @pytest.mark.parametrize("more", [MAX_NESTING - 2, 3000])

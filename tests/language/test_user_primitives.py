@@ -95,7 +95,7 @@ def test_functions_as_researchers_write_them(
         (lambda a, b: a > b, "wrong arity"),
         (np.add, "wrong arity"),
         (3, "not a function"),
-        (lambda x: x > 0 and x < 1, "fails on whole columns.*numpy.vectorize"),
+        (lambda x: x > 0 and x < 1, "fails on whole columns.*needs annotations"),
         (lambda x: bool(len(x)), "not whole-column"),
         (lambda x: [None] * len(x), "must give truths, numbers or text"),
         (lambda x: x > x.mean(), "beyond its own row"),

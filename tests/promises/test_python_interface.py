@@ -15,8 +15,18 @@ PROMISES = [line.partition("(") for line in LINES if line and not line.startswit
 PUBLIC = [mdl, mdl.bounds, mdl.errors, mdl.export, mdl.srm]
 INTERNAL = {
     "mdl.Grammar.format": {"rule"},
-    "mdl.Schema": {"withheld"},
-    "mdl.Column": {"stored", "is_hidden"},
+    "mdl.Schema": {"withheld", "plain"},
+    "mdl.Column": {
+        "stored",
+        "keys",
+        "is_hidden",
+        "origin",
+        "times",
+        "first_year",
+        "stand_ins",
+        "quantity",
+        "fields",
+    },
 }
 
 

@@ -11,6 +11,7 @@ import pytest
 import mdl
 from mdl.cli.records import model_record
 from mdl.cli.terminal import emit_json
+from mdl.language.program import LIST_TESTS
 
 FOLDER = Path(__file__).with_name("version1")
 EXPECTED = {"models": {}, "codewords": {}}
@@ -105,7 +106,10 @@ def test_a_stored_codeword_stands_for_the_same_program(name):
     assert grammar.format(program) == expected["program"]
     assert mdl.encode(expected["program"], table.schema, grammar).to01() == expected["code"]
     assert mdl.score(program, table, grammar=grammar).errors == expected["errors"]
-    assert {node.op for node in program.walk()} == set(grammar.primitives) - {"scaled_odds"}
+    assert {node.op for node in program.walk()} == set(grammar.primitives) - {
+        "scaled_odds",
+        *LIST_TESTS,
+    }
 
 
 @pytest.mark.parametrize("path", ["../version2/points.txt", "../version3/scorecard.txt"])
@@ -116,6 +120,17 @@ def test_points_steps_and_scales_keep_their_codewords(path):
         code, program = line.split(" ", 1)
         assert mdl.encode(program, schema, grammar).to01() == code
         assert mdl.decode(code, schema, grammar) == grammar.parse(program)
+
+
+def test_lists_parts_and_stand_ins_keep_their_codewords():
+    folder = FOLDER.parent / "version3"
+    table = mdl.read_table(folder / "nested.jsonl", schema=folder / "nested.toml")
+    for line in (folder / "nested.txt").read_text(encoding="utf-8").splitlines():
+        grammar, errors, code, program = line.split(" ", 3)
+        assert mdl.encode(program, table.schema, grammar).to01() == code
+        assert mdl.decode(code, table.schema, grammar) == mdl.Grammar.load(grammar).parse(program)
+        assert mdl.score(program, table, grammar=grammar).errors == int(errors)
+    assert mdl.score(folder / "nested.json", folder / "nested.jsonl").errors == 0
 
 
 def test_a_codeword_also_outlasts_inferring_the_schema_again():

@@ -109,7 +109,7 @@ def test_answers_and_chances_follow_the_directions_on_every_sweep(name, max_test
     frontier = search(table, code, options).frontier
     assert len(frontier[-1].program.columns) >= (max_tests or 5) - 1
     others = np.random.default_rng(1).choice([np.nan, *range(-1, 11)], (200, 4)).repeat(25, axis=0)
-    auditor = Auditor(table, weights, rounded(table, weights), code, Settings(**plain))
+    auditor = Auditor(table, weights, rounded(table, weights), code, Settings(**plain), "")
     for point, (column, way) in product(frontier[::-3], STATED.items()):
         assert len(point.program.columns) <= (max_tests or inf)
         cells = others.copy()

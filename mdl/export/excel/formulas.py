@@ -11,6 +11,7 @@ from decimal import Decimal
 from itertools import groupby
 from typing import Any
 
+from mdl.data.features import MONTHS, NO_CODE, WEEKDAYS, code_text
 from mdl.data.schema import Column, Schema
 from mdl.errors import ProgramError
 from mdl.export.translation import ARITHMETIC, ORDERINGS, number_literal
@@ -126,13 +127,32 @@ class Formulas:
         return f"({left}{ARITHMETIC[node.op]}{others[0]})"
 
     def _cell(self, column: Column) -> str:
-        cell = self._cells[column.name]
+        cell = self._cells[column.source]
+        if column.origin:
+            return f"IF(ISNUMBER({cell}),{self._feature(column, cell)})"
         if column.kind in ("number", "date"):
             return f"IF(ISNUMBER({cell}),{f'INT({cell})' if column.kind == 'date' else cell},NA())"
         word = f'({cell}&"")'
         if column.reading == "true-false":
             word = f'IF({word}="1","true",IF({word}="0","false",LOWER({word})))'
         return word if column.kind == "text" else f'IF({cell}="",NA(),{word})'
+
+    def _feature(self, column: Column, cell: str) -> str:
+        """What it is for a cell that holds a number, and after a comma what it is for a blank."""
+        assert column.origin
+        codes = self._schema.column(column.source).stand_ins
+        is_code = f"OR({','.join(f'{cell}={_number(Decimal(code))}' for code in codes)})"
+        match column.origin.part:
+            case "hour":
+                return f"HOUR({cell}),NA()"
+            case "weekday":
+                return f"CHOOSE(WEEKDAY({cell},2),{','.join(map(text, WEEKDAYS))}),NA()"
+            case "month":
+                return f"CHOOSE(MONTH({cell}),{','.join(map(text, MONTHS))}),NA()"
+            case "quantity":
+                return f"IF({is_code},NA(),{cell}),NA()"
+        named = "".join(f"IF({cell}={_number(Decimal(c))},{text(code_text(c))}," for c in codes)
+        return f"{named}{text(NO_CODE)}{')' * len(codes)},{text(NO_CODE)}"
 
     def _is_text(self, node: Argument) -> bool:
         if (name := column_of(node)) is None:

@@ -10,7 +10,13 @@ from mdl.errors import MdlError, ProgramError
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.text.chances import cutoff_line
 from mdl.export.excel.formulas import Formulas, text
-from mdl.export.translation import end_of, named_labels, require_built_in
+from mdl.export.translation import (
+    end_of,
+    named_labels,
+    refuse_lists,
+    require_built_in,
+    source_columns,
+)
 from mdl.families import RULES, SCORECARDS, family_of
 from mdl.language.cards import card_lines, term_text, terms_of
 from mdl.language.lines import text_of
@@ -24,6 +30,7 @@ _WIDTH, _LINE_HEIGHT = 72, 15.5
 _HINTS = {
     "number": "a number",
     "date": "a date",
+    "time": "a date and a time",
     "category": "one of the list",
     "text": "any text",
 }
@@ -37,6 +44,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "points": {"num_format": "+0;-0;0", "valign": "top"},
     "number": {},
     "date": {"num_format": "yyyy-mm-dd"},
+    "time": {"num_format": "yyyy-mm-dd hh:mm"},
     "category": {"num_format": "@"},
     "text": {"num_format": "@"},
 }
@@ -59,6 +67,7 @@ def to_excel(evaluation: Evaluation) -> bytes:
     except ImportError:
         raise MdlError("writing a workbook needs mdl's extra `excel`") from None
     require_built_in(evaluation.tree, evaluation.grammar, "Excel")
+    refuse_lists(evaluation.tree, evaluation.schema, "Excel")
     book = Workbook(file := io.BytesIO(), {"in_memory": True})
     _Sheet(book, evaluation).write()
     book.close()
@@ -75,7 +84,7 @@ class _Sheet:
             for name, style in _STYLES.items()
         }
         self._evaluation, self._labels = evaluation, evaluation.schema.labels
-        self._columns = [*map(evaluation.schema.column, dict.fromkeys(evaluation.tree.columns))]
+        self._columns = source_columns(evaluation.tree, evaluation.schema)
         cells = {column.name: f"$B${row}" for row, column in enumerate(self._columns, _FIRST_INPUT)}
         self._formulas = Formulas(evaluation.schema, cells)
         self._result_row = _FIRST_INPUT + len(cells) + 1
@@ -127,8 +136,9 @@ class _Sheet:
 
     def _input(self, row: int, column: Column) -> None:
         self._text(f"A{row}", column.name, "line")
-        self._sheet.write_blank(f"B{row}", None, self._styles[column.kind])
-        self._text(f"C{row}", f" {_HINTS[column.kind]}", "note")
+        kind = "time" if column.times else column.kind
+        self._sheet.write_blank(f"B{row}", None, self._styles[kind])
+        self._text(f"C{row}", f" {_HINTS[kind]}", "note")
         rule: dict[str, Any] = {"validate": "custom", "value": f"=ISNUMBER(B{row})"}
         if column.kind == "category":
             # Each column's list has rows of its own in a hidden column.

@@ -53,7 +53,7 @@ class _Plot:
         filled, counts = cells[~is_blank], None if table.counts is None else table.counts[~is_blank]
         self._names: list[str] = []
         self._ends: list[str] = []
-        if self._column.kind == "text":
+        if self._column.kind in ("text", "list"):
             distinct, codes = np.unique(self._points(filled), return_inverse=True)
             self._of_kinds([f"{p:+z.0f}" for p in distinct], distinct, sums(codes, counts))
         elif isinstance(filled, Words):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mdl.data.amounts import Amounts
+from mdl.data.features import seen_as
 from mdl.data.files import FileOptions
 from mdl.data.notices import notify, recorded_notices
 from mdl.errors import check_type
@@ -76,6 +77,7 @@ def report(
         evaluation = scored(
             Given(model.grammar, model.tree, model), opened, table, model.delta, asked
         )
+        table = seen_as(table, model.training.schema)
         notify(*unseen_cells(model.training, table.rows, model.profiles))
     judged, holdout = evaluation, bool(evaluation.holdout)
     name = Path(X).name if isinstance(X, str | Path) and X != "-" else "this table"

@@ -189,7 +189,7 @@ def _fields(content: Mapping[str, Any], primitives: Functions) -> dict[str, Any]
         raise ValueError("its program is not the one that its objective chose")
     return {
         "grammar": grammar,
-        "schema": code.schema,
+        "schema": code.schema.as_read,
         "picks": picks,
         "frontier": tuple(FrontierPoint(**entry) for entry in content["frontier"]),
         "options": SearchOptions(**{name: content[name] for name in STORED if name in content}),

@@ -20,7 +20,7 @@ def unsearched_notice(objective: str) -> str:
 
 def cautions(result: Result, table: Table) -> Iterator[str]:
     for name in dict.fromkeys(result.tree.columns):
-        column = table.schema.column(name)
+        column = result.training.schema.column(name)
         # Text that differs in every row, such as a message, is an ordinary input.
         if column.kind != "text" and is_identifier(column, table.rows.cells[name], table.counts):
             yield (

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from html import escape
 
+from mdl.data.features import code_text
 from mdl.evaluation.text.chances import cutoff_lines
 from mdl.evaluation.text.program import program_lines
 from mdl.evaluation.text.summary import figure_lines, held_out_paragraphs, paragraphs
 from mdl.evaluation.text.wording import counted
+from mdl.language.grammar import STRUCTURED
 from mdl.language.program import ColumnRef
 from mdl.language.tokens import spell
 from mdl.model.result import GIVEN, Result
@@ -44,6 +46,8 @@ def as_html(result: Result) -> str:
 
 def _statements(result: Result) -> list[str]:
     lines = [*figure_lines(result.training), *guard_lines(result), *asked_lines(result)]
+    if result.grammar.name == STRUCTURED:
+        lines.append(f"The grammar is {STRUCTURED}, which sees dates, stand-in codes and lists")
     if result.objective == GIVEN:
         return lines
     return [*lines, _proof(result), *_frontier_proof(result), *linear_terms(result)]
@@ -101,7 +105,7 @@ def guard_lines(result: Result) -> list[str]:
 
 
 def asked_lines(result: Result) -> list[str]:
-    """What the user said that the program must do."""
+    """What the user said that the program must do, and which values it sets apart."""
     lines = [
         f"The chance of {spell(str(result.positive))} never {verb} as {names} rises"
         for verb, columns in (("falls", result.increasing), ("rises", result.decreasing))
@@ -110,6 +114,14 @@ def asked_lines(result: Result) -> list[str]:
     if result.options.keep and result.objective == "predictive":
         names = " and ".join(spell(ColumnRef(name)) for name in result.options.keep)
         lines.append(f"The card was asked to keep {names}, whatever the evidence")
+    refs = (arg for node in result.tree.walk() for arg in node.args if isinstance(arg, ColumnRef))
+    lines += [
+        f"No comparison of {spell(ref)} holds for its stand-in code "
+        + " or ".join(map(code_text, codes))
+        for ref in dict.fromkeys(refs)
+        if result.grammar.has_features
+        and (codes := result.training.schema.column(ref.name).stand_ins)
+    ]
     if result.max_tests is not None:
         lines.append(f"{counted(result.tests, 'test')}, of the {result.max_tests:,} allowed")
     return lines

@@ -11,13 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
+from mdl.data.lists import Lists
 from mdl.data.table import Words
 from mdl.kernels.jit import Floats, Ints
-from mdl.language.program import Program
+from mdl.language.program import ColumnRef, Program
 from mdl.scorecards.catalogue import Binner
 from mdl.scorecards.costs import POINTS_IF
 from mdl.scorecards.negation import negated
-from mdl.scorecards.predictive.features import word_features
+from mdl.scorecards.predictive.features import item_features, word_features
+from mdl.scorecards.terms import on_condition
 
 _FALSE_SHARE = 0.05
 _MOST_WORDS, _MOST_PAIRS = 60, 12
@@ -61,6 +63,25 @@ def telling_words(binner: Binner, rows: Ints, residuals: FitResiduals) -> list[P
     return [
         binner.test("has_word", *found[at]).args[0] for at in discoveries(p_values, _MOST_WORDS)
     ]
+
+
+def telling_items(binner: Binner, rows: Ints, residuals: FitResiduals) -> list[Program]:
+    """Tests of whether some item of a list has a given value."""
+    task, found, p_values = binner.forms.task, list[Program](), list[float]()
+    for name, cells in sorted(task.layout.rows.cells.items()):
+        if not isinstance(cells, Lists):
+            continue
+        for field, values, matrix in item_features(cells[rows]):
+            owner, operand = ColumnRef(name), Program("column", (ColumnRef(field),))
+            found += [
+                Program("has_item", (Program("column", (owner,)), value))
+                if cells.column.plain_field
+                else Program("some_have", (owner, Program("equals", (operand, value))))
+                for value in values
+            ]
+            p_values += residuals.p_values(residuals.chi_squares(matrix)).tolist()
+    tests = (found[at] for at in discoveries(p_values, _MOST_WORDS))
+    return [test for test in tests if binner.forms.bits(on_condition(test)) < np.inf]
 
 
 def telling_pairs(

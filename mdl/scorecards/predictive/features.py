@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from mdl.data.lists import Lists, held_values
 from mdl.data.table import Cells, Words
 from mdl.kernels.jit import Floats
 from mdl.language.words import words_in
@@ -94,6 +95,16 @@ def _line(cells: Floats, weights: Floats) -> Floats:
 def _standardised(values: Floats, weights: Floats) -> Floats:
     values = values - np.average(values, weights=weights)
     return np.asarray(values / (np.average(np.square(values), weights=weights) ** 0.5 or 1))
+
+
+def item_features(lists: Lists) -> Iterator[tuple[str, list[Any], Any]]:
+    """For each field, its commonest values, and a sparse matrix of the rows that have each."""
+    for field in lists.column.fields:
+        if field.kind in ("category", "text") or (field.whole and lists.column.plain_field):
+            values, matrix = held_values(lists, field.name)
+            commonest = np.argsort(-matrix.sum(axis=0), kind="stable")[:_MOST_WORDS]
+            if values:
+                yield field.name, [values[at] for at in commonest], matrix[:, commonest]
 
 
 def word_features(cells: Words) -> tuple[list[str], Any]:

@@ -16,12 +16,13 @@ from scipy.special import logsumexp
 
 from mdl.bounds import gamma_bits
 from mdl.bounds.lengths import arrangement_bits
+from mdl.data.lists import Lists
 from mdl.data.splits import independent_rows
 from mdl.data.table import Rows, Table, Words, sums
 from mdl.kernels.jit import Floats, Ints
 from mdl.language.evaluate import alike_rows, scorecard_points
 from mdl.language.points import log2_chances
-from mdl.scorecards.predictive.features import column_blocks, word_features
+from mdl.scorecards.predictive.features import column_blocks, item_features, word_features
 from mdl.scorecards.task import ScorecardTask
 from mdl.search.budget import Budget
 from mdl.search.layout import Layout
@@ -96,7 +97,10 @@ class Guard:
         chunk, weights = list[Floats](), np.ones(rows.count)
         for name in sorted(rows.cells):
             cells = rows.cells[name]
-            chunk += [block.values for block in column_blocks(name, cells, weights, _PARTS)]
+            if isinstance(cells, Lists):
+                chunk += [matrix[:, :_WORDS].toarray() for *_, matrix in item_features(cells)]
+            else:
+                chunk += [block.values for block in column_blocks(name, cells, weights, _PARTS)]
             if self._task.code.schema.column(name).kind == "text" and isinstance(cells, Words):
                 words, matrix = word_features(cells)
                 chunk += [matrix[:, :_WORDS].toarray()] if words else []

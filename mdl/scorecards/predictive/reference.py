@@ -7,14 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from mdl.kernels.jit import Floats, Ints
-from mdl.language.program import Program
+from mdl.language.program import LIST_TESTS, Program
 from mdl.scorecards.candidates import MOST_COLUMNS
 from mdl.scorecards.catalogue import Binner
 from mdl.scorecards.costs import POINTS_IF
 from mdl.scorecards.drafts import Drafts
 from mdl.scorecards.forms import Forms
 from mdl.scorecards.likelihood import Targets
-from mdl.scorecards.predictive.discoveries import discoveries, telling_pairs, telling_words
+from mdl.scorecards.predictive.discoveries import (
+    discoveries,
+    telling_items,
+    telling_pairs,
+    telling_words,
+)
 from mdl.scorecards.predictive.features import Block, Kind, column_blocks
 from mdl.scorecards.predictive.mixture import Mixture
 from mdl.scorecards.predictive.orientation import HALF
@@ -32,7 +37,7 @@ _MOST_PRODUCTS = 4e9
 _ORDINARY = {
     *("and_", "or_", "xor", "not_", "at_least_of", "exactly_of", "two_votes", "more_votes"),
     *("above", "at_most", "at_least", "below", "equals", "differs", "one_of", "missing"),
-    *("is_true", "is_false", "has_word", "column"),
+    *("is_true", "is_false", "has_word", "column", *LIST_TESTS),
 }
 """Any other operator, such as arithmetic or a piece of a word, must beat the plain features."""
 
@@ -103,7 +108,7 @@ def _selected_blocks(
         elif drafts.tree or form.tests > 1:
             ordinary.append(Block(term, Kind.SELECTED, values))
         elif form.op == POINTS_IF:
-            kind = Kind.FOUND if form.test_op in ("one_of", "has_word") else Kind.STEP
+            kind = Kind.FOUND if form.test_op in ("one_of", "has_word", *LIST_TESTS) else Kind.STEP
             ordinary.append(Block(term, kind, values))
     return ordinary, exotic
 
@@ -113,7 +118,7 @@ def _plain_blocks(
 ) -> tuple[list[str], list[Block]]:
     """The columns that the mixture takes, and as many of their features as it can afford."""
     cells, budget = drafts.task.layout.rows.cells, drafts.budget
-    names = sorted(column.name for column in drafts.task.code.schema.columns)
+    names = drafts.task.code.schema.scalar_names
 
     def blocks_of(name: str, parts: int = _PARTS) -> list[Block]:
         budget.spend(0)
@@ -166,6 +171,7 @@ def _add_stairs(
 
 def _add_words(mixture: Mixture, binner: Binner, real: Ints, budget: Budget) -> list[Program]:
     words = [] if budget.stopped else telling_words(binner, real, mixture.residuals)
+    words += [] if budget.stopped else telling_items(binner, real, mixture.residuals)
     return _add_conditions(mixture, [[word] for word in words], binner.forms, real)
 
 

@@ -90,7 +90,8 @@ class ArithmeticSearch:
     def _list_fillers(self) -> Resumable[None]:
         """Have the bank hold the few shortest values of each sort that arithmetic can take."""
         self._has_fillers = True
-        sorts = [sort for sort in self._bank.kept if sort.kind in (*_NUMERIC, "text", "string")]
+        kinds = (*_NUMERIC, "text", "string")
+        sorts = [sort for sort in self._bank.kept if sort.kind in kinds and not sort.scope]
         with suppress(MemoryError):
             for sort in sorts if self._sort else ():
                 for bits in range(least := self._code.least(sort), least + 10):
@@ -127,7 +128,7 @@ class ArithmeticSearch:
         telling = set(ranked[: _MAX_FILLERS // 2])
         fillers: _Fillers = {}
         for sort, kept in self._bank.kept.items():
-            if sort.kind != "truth" and sort.kind != "label" and not sort.computed:
+            if sort.kind not in ("truth", "label") and not (sort.computed or sort.scope):
                 bits, entries = kept.bits, ranker.random.permutation(kept.complete_size)
                 short = [(int(bits[n]), kept.program(n)) for n in entries if bits[n] <= bits[0] + 4]
                 short.sort(key=lambda filler: filler[1] not in telling)

@@ -144,7 +144,7 @@ class Pool:
         self.programs.append(program)
         self._index[program] = atom
         numbers = self._family_numbers
-        self._families.append(-1 if answers else numbers.setdefault(program.args[0], len(numbers)))
+        self._families.append(-1 if answers else numbers.setdefault(program.args[:1], len(numbers)))
         return atom
 
     def _traits_of(self, atom: Program) -> int | None:

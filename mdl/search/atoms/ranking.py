@@ -47,7 +47,7 @@ class ValueRanker:
         return evaluate(argument, Rows({}, len(self._slots)), self._task.code.grammar)
 
     def _apply(self, node: Program, values: list[Any]) -> Any:
-        return self._task.code.grammar.primitives[node.op].function(*values)
+        return self._task.code.grammar.primitives[node.op].on(values, len(self._slots))
 
     def value_with(self, node: Argument, path: tuple[int, ...], value: Any) -> Any:
         """The node's value, were the part at `path` to have this one."""

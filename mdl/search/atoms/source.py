@@ -10,6 +10,8 @@ from mdl.language.chains import VOTE_OPS
 from mdl.language.program import Program
 from mdl.search import estimates
 from mdl.search.atoms.arithmetic import ArithmeticSearch
+from mdl.search.atoms.lists import ListSearch
+from mdl.search.atoms.mutations import Mutations
 from mdl.search.atoms.parity import invent_parity
 from mdl.search.atoms.pool import Pool, PoolArrays
 from mdl.search.atoms.target import SplitTarget
@@ -22,6 +24,7 @@ from mdl.search.formula import has_built_in
 from mdl.search.task import Task
 
 _CORE_PER_COLUMN = 40
+_OWN_WORK, _OWN_ATOMS = 20, 100
 _RECENT = 500
 _CORE_WORDS = 1 << 21
 
@@ -40,6 +43,8 @@ class AtomSource:
         self._tests = [option for option in options if task.code.grammar.is_built_in(option.op)]
         self._ops = {option.op for option in self._tests}
         self._values = ArithmeticSearch(task, self._bank, self._tests)
+        self._lists = ListSearch(task, self._tests)
+        self._mutations = Mutations(task, self._bank, self._sorts)
 
     def _restart_pool(self) -> None:
         self.pool = Pool(self._task, self._root)
@@ -58,6 +63,9 @@ class AtomSource:
         task, bank = self._task, self._bank
         usual = _CORE_PER_COLUMN * min(len(task.code.schema.columns), 50) // 2
         wanted = factor * min(max(100, usual), _CORE_WORDS // 8 // task.layout.words)
+        if self._mutations.sort:
+            # No inventor knows a user's functions, so listing is the surest way to good atoms.
+            work, wanted = _OWN_WORK * work, _OWN_ATOMS * wanted
         try:
             while self._open and (size := sum(len(bank.kept[s]) for s in self._sorts)) < wanted:
                 if work < 0 and size:
@@ -121,6 +129,8 @@ class AtomSource:
         found = yield from self._from_bank(target)
         found += yield from self._values.invent(target, 12 * effort)
         found += yield from invent_on_texts(target, self._tests)
+        found += yield from self._lists.invent(target)
+        found += yield from self._mutations.invent(target, effort)
         votes = [op for op in VOTE_OPS if op in self._ops]
         can_list = has_built_in(self._task.code.grammar, "two_votes", "more_votes")
         if votes and can_list and len(arrays.order):

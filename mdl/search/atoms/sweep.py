@@ -111,7 +111,7 @@ class Sweep:
 
 def rank_columns(task: Task) -> Resumable[None]:
     """Fill in `task.ranked_columns`, by what each column's best split of all rows tells."""
-    names = sorted(column.name for column in task.code.schema.columns)
+    names = task.code.schema.scalar_names
     gains, size = [], max(16, 8 * _CHUNK_CELLS // task.layout.rows.count)
     for start in range(0, len(names), size):
         sweep = Sweep(task, names[start : start + size])

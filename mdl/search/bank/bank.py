@@ -9,9 +9,10 @@ import numpy as np
 
 from mdl.attributes import own_cache
 from mdl.coding.sorts import Columns, Option, Sort
-from mdl.data.table import Words
+from mdl.data.lists import scopes
+from mdl.data.table import Rows, Words
 from mdl.language.evaluate import evaluate
-from mdl.language.program import IF, Argument, Program, column_of
+from mdl.language.program import IF, LIST_TESTS, QUANTIFIERS, Argument, Program, column_of
 from mdl.search import estimates
 from mdl.search.bank.cuts import CutOffers, has_cheaper_mirror
 from mdl.search.bank.expressions import Conditions, Expressions, Values
@@ -37,9 +38,9 @@ def leaves_of(sort: Sort) -> Sort:
 class Bank:
     """The bank raises MemoryError at `memory` bytes; the lengths complete by then stay true.
 
-    With `atoms_only`, connectives and votes are left to whoever uses the bank, and of a wide table
-    that has been swept only the most telling columns are listed. With a `budget`, its threads sort
-    columns and join conditions, which changes neither the entries nor the counted work.
+    With `atoms_only`, connectives, votes and quantifiers are left to whoever uses the bank, and of
+    a wide table that has been swept only the most telling columns are listed. With a `budget`, its
+    threads sort columns and join conditions, which changes neither the entries nor the work.
     """
 
     def __init__(
@@ -57,6 +58,8 @@ class Bank:
         self._columns = own_cache(self._listed_columns)
         self._entry_bytes = 8 * task.layout.words + _ENTRY_OVERHEAD
         self._rows = task.layout.rows.count
+        self._scopes = dict(scopes(task.layout.rows))
+        self._scope_of = {o: sort.scope for sort, own in task.code.options.items() for o in own}
         self.options = {
             sort: [option for option in options if not (atoms_only and self._joins(option))]
             for sort, options in self._code.options.items()
@@ -76,7 +79,7 @@ class Bank:
         """The sorts whose values the bank itself computes with."""
         capacity = min(memory // self._entry_bytes, _MAX_ENTRIES)
         self.kept: dict[Sort, Expressions] = {sort: Values() for sort in self.options}
-        for sort in (sort for sort in self.options if sort.kind == "truth"):
+        for sort in (sort for sort in self.options if sort.kind == "truth" and not sort.scope):
             self.kept[sort] = Conditions(Store(task.layout.real, capacity, sort in self._mirrored))
         self.limits = LengthLimits(task, self.options, self.kept)
 
@@ -101,14 +104,14 @@ class Bank:
 
     def _joins(self, option: Option) -> bool:
         tallies = any(isinstance(slot, Sort) and slot.kind == "tally" for slot in option.slots)
-        return tallies or option.op in self._task.formulas.tables
+        return tallies or option.op in (*self._task.formulas.tables, *QUANTIFIERS)
 
     def _mirrored_sorts(self) -> Collection[Sort]:
         """Conditions that only ever choose between two branches of one sort.
 
         There a condition's complement does the same job with the branches swapped.
         """
-        mirrored = {sort for sort in self.options if sort.kind == "truth"}
+        mirrored = {sort for sort in self.options if sort.kind == "truth" and not sort.scope}
         for options in self.options.values():
             for option in options:
                 is_even_fork = option.is_if and option.slots[1] == option.slots[2]
@@ -136,7 +139,7 @@ class Bank:
             for program, value in self._applications(option, (), (), bits):
                 if self._is_wanted(option, program):
                     kept.add(program, value)
-                yield estimates.LIST_VALUE(self._rows)
+                yield estimates.LIST_VALUE(self._cost_in_rows(option))
         elif isinstance(kept, Conditions) and option.op in self._task.formulas.tables:
             yield from self._offer_joins(kept, option, bits)
         elif isinstance(kept, Conditions) and self.limits.is_cut(option):
@@ -157,7 +160,7 @@ class Bank:
 
     def _offer_plainly(self, kept: Conditions, option: Option, bits: int) -> Iterator[int]:
         applications = self._applications(option, (), (), bits)
-        size = max(1, min(256, BATCH_WORDS // self._rows))
+        size = max(1, min(256, BATCH_WORDS // self._cost_in_rows(option)))
         while listed := list(islice(applications, size)):
             if not (chunk := [each for each in listed if self._is_wanted(option, each[0])]):
                 yield estimates.LIST_TESTS(len(listed), self._rows)
@@ -170,15 +173,27 @@ class Bank:
             programs.update(
                 (at, chunk[at][0]) for at in kept.store.origins["first"][before:].tolist()
             )
-            yield estimates.LIST_TESTS(len(listed), self._rows)
+            yield estimates.LIST_TESTS(len(listed), self._cost_in_rows(option))
+
+    def _rows_of(self, option: Option) -> Rows:
+        return self._scopes[self._scope_of[option]]
+
+    def _cost_in_rows(self, option: Option) -> int:
+        """As how many rows of a plain test one use of the option counts."""
+        if self._code.grammar.primitives[option.op].is_of_cells:
+            return estimates.ROWS_PER_CALL * self._rows_of(option).count
+        if option.op in LIST_TESTS:
+            return max(rows.count for rows in self._scopes.values())
+        return self._rows_of(option).count
 
     def _applications(
         self, option: Option, args: tuple[Argument, ...], values: tuple[Any, ...], bits: int
     ) -> Iterator[tuple[Program, Any]]:
         """Every way to spend `bits` on the option's remaining slots, with its value."""
         if len(args) == len(option.slots):
-            function = self._code.grammar.primitives[option.op].function
-            yield Program(option.op, args), function(*values)
+            primitive = self._code.grammar.primitives[option.op]
+            if args or not bits:
+                yield Program(option.op, args), primitive.on(values, self._rows_of(option).count)
             return
         later = option.slots[len(args) + 1 :]
         most = bits - sum(map(self._code.least, later))
@@ -196,12 +211,12 @@ class Bank:
                 yield kept.program(entry), kept.value(entry)
             return
         for arg in self._constants(option, args, bits):
-            yield arg, evaluate(arg, self._task.layout.rows, self._code.grammar)
+            yield arg, evaluate(arg, self._rows_of(option), self._code.grammar)
 
     def _constants(
         self, option: Option, args: tuple[Argument, ...], bits: int
     ) -> Iterator[Argument]:
-        slot, rows = option.slots[len(args)], self._task.layout.rows
+        slot, rows = option.slots[len(args)], self._rows_of(option)
         assert not isinstance(slot, Sort)
         code = self._code.slot_code(slot, args)
         if self._shortlist and isinstance(slot, Columns) and code.count(bits):
@@ -269,10 +284,10 @@ class Bank:
                 yield from offers.of_value(operand, cells, bits - spent)
 
     def _matches_whole_numbers(self, option: Option) -> bool:
-        left, cells = option.slots[0], self._task.layout.rows.cells
+        cells = self._task.layout.rows.cells
         return (
             option.op == "equals"
             and self.limits.is_match(option)
-            and isinstance(left, Columns)
+            and isinstance(left := option.slots[0], Columns)
             and not (self._atoms_only or any(isinstance(cells[name], Words) for name in left.names))
         )

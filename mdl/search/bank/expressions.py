@@ -1,11 +1,12 @@
 """The kept expressions of one sort, in rising order of length."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 
-from mdl.data.table import Words
+from mdl.data.table import Objects, Words
 from mdl.kernels.jit import Bits, Ints
 from mdl.language.primitives import Value
 from mdl.language.program import Program
@@ -137,9 +138,11 @@ class Values(Expressions):
         if key not in self._seen:
             self._seen.add(key)
             shared = np.frombuffer(data, dtype=array.dtype)
-            kept = Words(shared, value.values) if isinstance(value, Words) else shared
+            kept = replace(value, codes=shared) if isinstance(value, Words) else shared
             self._entries.append((program, kept))
-            self.bytes += len(data) + 500
+            self.bytes += (
+                len(data) + 500 + 300 * len(value.values if isinstance(value, Objects) else ())
+            )
 
     def program(self, entry: int) -> Program:
         return self._entries[entry][0]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from mdl.attributes import own_cache
 from mdl.coding.sorts import Columns, Option, Slot, Sort, Terminal
+from mdl.data.schema import FIELD
 from mdl.kernels.jit import NEVER
 from mdl.search.bank.expressions import Expressions
 from mdl.search.ladder import CUTS
@@ -27,8 +28,8 @@ class LengthLimits:
         return option.op in ("equals", "differs") and self._ends_in(option, "CATEGORY")
 
     def _ends_in(self, option: Option, terminal: str) -> bool:
-        last = option.slots[-1]
         built_in = self._code.grammar.is_built_in(option.op)
+        last = option.slots[-1] if built_in else None
         return built_in and isinstance(last, Terminal) and last.name == terminal
 
     def may_add(self, option: Option, bits: int) -> bool:
@@ -50,7 +51,8 @@ class LengthLimits:
         return True
 
     def _of(self, option: Option) -> int:
-        if self.is_cut(option) and isinstance(columns := option.slots[0], Columns):
+        columns = option.slots[0] if self.is_cut(option) else None
+        if isinstance(columns, Columns) and FIELD not in columns.names[0]:
             longest = self._ladders.longest(columns.names, CUTS[option.op].strict)
             return option.bits + columns.code.longest + longest
         return option.bits + sum(self._longest(option, slot) for slot in option.slots)
