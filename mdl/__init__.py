@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from mdl.language.program import Program as Program
     from mdl.learning import learn as learn, risk as risk, shortest as shortest
     from mdl.model.codewords import (
+        alternative_costs as alternative_costs,
         count_programs as count_programs,
         decode as decode,
         encode as encode,
         enumerate_programs as enumerate_programs,
+        sample_programs as sample_programs,
     )
     from mdl.model.drift import drift as drift
     from mdl.model.model import Model as Model, load as load
@@ -45,7 +47,14 @@ else:
         "model.drift": ("drift",),
         "model.model": ("Model", "load"),
         "model.scoring": ("score",),
-        "model.codewords": ("count_programs", "decode", "encode", "enumerate_programs"),
+        "model.codewords": (
+            "alternative_costs",
+            "count_programs",
+            "decode",
+            "encode",
+            "enumerate_programs",
+            "sample_programs",
+        ),
     }
     __all__ = ["Score", "bounds", "errors", "export", "srm", *sum(_NAMES_IN.values(), ())]
 

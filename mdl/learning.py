@@ -12,6 +12,7 @@ from typing import Any, ParamSpec
 
 from mdl import families
 from mdl.coding.code import Code, seen_by
+from mdl.coding.costs import grammar_notices
 from mdl.coding.widening import respelled, widen
 from mdl.data.amounts import Amounts
 from mdl.data.features import seen_as
@@ -25,6 +26,7 @@ from mdl.data.table import Table
 from mdl.errors import MdlError, NoConsistentProgram, UnsavedModel
 from mdl.language.grammar import Grammar
 from mdl.language.tokens import spell
+from mdl.model.alternatives import MOST_LISTED, check_request, with_runners_up, with_ties
 from mdl.model.arguments import names_in, settings_of
 from mdl.model.audit import Auditor
 from mdl.model.files.atomic import check_writable
@@ -36,7 +38,7 @@ from mdl.model.scoring import has_changed
 from mdl.model.sources import Given, resolve
 from mdl.model.text.cautions import cautions
 from mdl.model.text.summary import WHY_STOPPED, within_caps
-from mdl.options import Request
+from mdl.options import Request, check_whole
 from mdl.reading.sources import Source
 from mdl.search.outcome import Outcome, Progress
 from mdl.search.settings import Settings
@@ -77,6 +79,8 @@ def learn(asked: Request) -> Model:
     """
     output = asked.output
     asked.check_each()
+    if asked.top is not None:
+        check_whole("top", asked.top, 1, MOST_LISTED)
     given = resolve(asked.start, asked.grammar, asked.primitives)
     if asked.time_limit is not None and asked.effort != Request.effort:
         notify("With a time limit, the effort is not used.")
@@ -144,11 +148,22 @@ def _fit_and_validate(asked: Request, given: Given, table: Table, held_out: Tabl
         check_folds(folds, table)
     notify(*start_cautions(given, table, held_out is not None, folds is not None))
     settings = settings_of(asked, table, given)
+    check_request(asked, settings)
+    if not given.grammar.is_shipped:
+        notify(*grammar_notices(Code(given.grammar, table.schema)))
     model = _fit(table, given, settings, asked.class_weight, output, asked.progress)
+    if asked.all:
+        model = with_ties(model, table, settings)
+    elif asked.top is not None:
+        model = with_runners_up(model, table, int(asked.top), _again(given, asked), settings)
     notify(*cautions(model, seen_as(table, model.training.schema)))
     if held_out is not None:
         is_new = isinstance(asked.test, Real) or asked.independent or are_new(held_out, table)
         model = replace(with_test(model, held_out, is_new), test_where=asked.test_where)
+        if asked.top is not None:
+            tested = (with_test(each, held_out, is_new) for each in model.alternatives)
+            tested = (replace(each, test_where=asked.test_where) for each in tested)
+            model = replace(model, alternatives=tuple(tested))
     if folds is None:
         return model
     if output is not None:
@@ -158,6 +173,14 @@ def _fit_and_validate(asked: Request, given: Given, table: Table, held_out: Tabl
     again = given._replace(model=None)
     fit = partial(_fit, given=again, class_weight=asked.class_weight, output=None)
     return with_folds(model, table, folds, fit, settings, asked.progress)
+
+
+def _again(given: Given, asked: Request) -> Callable[..., Model]:
+    """A further search, on a table and under settings, from no start but that of the settings."""
+    fresh = given._replace(tree=None, model=None)
+    return partial(
+        _fit, given=fresh, class_weight=asked.class_weight, output=None, progress=asked.progress
+    )
 
 
 def _fit(

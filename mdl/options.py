@@ -122,8 +122,8 @@ class Options(SearchOptions):
     grammar: "Grammar | str | Path | None" = _option(
         None,
         "NAME|FILE",
-        "classifier (learn's default), trees, lists, boolean, scorecard (risk's), points, "
-        "or a .lark file.",
+        "classifier or structured (learn's default), trees, lists, boolean, scorecard (risk's), "
+        "points, or a .lark file.",
     )
     primitives: Mapping[str, Callable[..., Any]] | str | Path | None = _option(
         None, "FILE", "A Python file with the grammar's own functions."
@@ -179,6 +179,12 @@ class Request(Options):
         None, "FILE", "Save the rows that a share or a condition holds out, to score them again."
     )
     folds: int | None = _option(None, "K", "Also cross-validate, with K more searches.")
+    top: int | None = _option(
+        None,
+        "K",
+        "Also list the K best programs that answer differently, with up to K more searches.",
+    )
+    all: bool = _option(False, None, "Count and list all the shortest programs.")
     output: str | Path | None = _option(None, "FILE", "Save the model here, also while searching.")
     progress: Callable[[Any], None] | None = None
 

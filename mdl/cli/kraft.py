@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from itertools import accumulate
@@ -40,10 +40,14 @@ def kraft(
     """Check Kraft's inequality exactly, for our code or for yours."""
     from mdl.bounds import kraft_sum
     from mdl.coding.census import count_programs, enumerate_programs
+    from mdl.coding.costs import costs_of, grammar_notices
     from mdl.coding.kraft import find_clash
+    from mdl.data.notices import notify
 
     if data is not None and codewords is None:
         code = code_for(data, **keywords)
+        costs = costs_of(code)
+        notify(*grammar_notices(code))
         max_bits = _USUAL_BITS if max_bits is None else max_bits
         counts = count_programs(code, max_bits)
         totals = zip(counts, accumulate(counts.values()), strict=True)
@@ -52,7 +56,7 @@ def kraft(
         )
         words = [code.encode(tree).to01() for tree in enumerate_programs(code, compared)]
     elif data is None and codewords is not None and max_bits is None and not keywords:
-        words = _read_codewords(codewords)
+        words, costs = _read_codewords(codewords), []
         counts = dict(sorted(Counter(map(len, words)).items()))
         compared = max(counts)
     else:
@@ -61,8 +65,9 @@ def kraft(
     prefix_free = clash is None and total <= 1
     if as_json:
         verdict = {"prefix_free": prefix_free, "clash": clash, "compared_bits": compared}
-        emit_json({"sum": _exact(total), "counts": counts} | verdict)
+        emit_json({"sum": _exact(total), "counts": counts, "costs": costs} | verdict)
     else:
+        emit([*_costs_table(costs), ""] if costs else [])
         emit([*_sums_table(counts), "", f"Kraft sum: {_exact(total)}"])
         emit([_verdict(total, clash, compared, len(words) == sum(counts.values()))])
     if not prefix_free:
@@ -82,6 +87,14 @@ def _read_codewords(path: str) -> list[str]:
 def _exact(fraction: Fraction) -> str:
     # Decimal spells whole numbers of any size, where str refuses those past 4,300 digits.
     return "/".join(str(Decimal(part)) for part in fraction.as_integer_ratio())
+
+
+def _costs_table(costs: Sequence[Any]) -> list[str]:
+    rows = [
+        [rule, alias, " to ".join(map(str, sorted({bits, most}))), f"{asked:.1f}"]
+        for rule, alias, bits, most, asked in costs
+    ]
+    return aligned([["rule", "alternative", "bits", "its weight asks"], *rows], "<<>>")
 
 
 def _sums_table(counts: Mapping[int, int]) -> list[str]:

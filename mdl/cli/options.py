@@ -73,9 +73,9 @@ TABLE = ("target", "ignore", "schema", *FILE)
 GROUPS = ("group", "independent")
 AMOUNTS = ("count", "weight", *GROUPS)
 LANGUAGE = ("grammar", "primitives")
-TRADE_OFF = ("objective", "rate", "keep", "refit", "refit_start", "scale")
+TRADE_OFF = ("objective", "rate", "keep", "refit", "refit_start", "scale", "top")
 """The options that `shortest` lacks."""
-SEARCH = (*TABLE, *LANGUAGE, *(name for name in _FLAGS if name not in TRADE_OFF))
+SEARCH = (*TABLE, *LANGUAGE, *(name for name in _FLAGS if name not in (*TRADE_OFF, "all")))
 
 Command: TypeAlias = Callable[..., None]
 

@@ -17,8 +17,9 @@ _SCORE = (
 )
 _SEARCH = (
     "objective value optimal lower_bound proved_bits stopped class_weights unsearched "
-    "max_tests increasing decreasing p_value test_where notices"
+    "max_tests increasing decreasing p_value test_where notices tied all_counted"
 )
+_ALTERNATIVE = "program bits errors value certificate"
 _SUBGROUP = (
     "rows errors confusion precision recall weighted_error baseline auc log_loss brier "
     "calibration_slope calibration_intercept intervals"
@@ -38,6 +39,8 @@ def evaluation_record(evaluation: "Evaluation") -> dict[str, Any]:
 def model_record(model: "Model") -> dict[str, Any]:
     pick_keys = "program bits errors value optimal lower_bound certificate"
     return _record(model, f"{_SCORE} {_SEARCH}") | {
+        "grammar": model.grammar.name,
+        "alternatives": [_record(each, _ALTERNATIVE) for each in model.alternatives],
         "test": model.test and evaluation_record(model.test),
         "folds": model.folds,
         "seconds": round(model.seconds, 3),

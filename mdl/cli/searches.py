@@ -34,7 +34,7 @@ def risk(data: options.Data, as_json: options.Json = False, **keywords: Any) -> 
     _search(mdl.risk, data, as_json, keywords)
 
 
-@options.takes(*options.SEARCH)
+@options.takes(*options.SEARCH, "all")
 def shortest(data: options.Data, as_json: options.Json = False, **keywords: Any) -> None:
     """Find the shortest program that makes no error."""
     _search(mdl.learn, data, as_json, keywords | {"objective": "consistent"})

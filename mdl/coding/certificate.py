@@ -8,6 +8,7 @@ it pays for the program's shape, and for each constant by spelling it or by poin
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from math import log2
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from mdl.data.features import AGGREGATES, DATE_PARTS, code_text
 from mdl.data.lists import Lists
 from mdl.data.schema import FIELD, READINGS, Column, short_name, with_fields
 from mdl.data.table import Cells, Table, Words, total
-from mdl.language.grammar import STRUCTURED
+from mdl.language.grammar import STRUCTURED, Grammar
 from mdl.language.program import LIST_TESTS, Argument, ColumnRef, Label, Program
 from mdl.language.tokens import spell
 from mdl.language.walk import Part, parts
@@ -90,6 +91,11 @@ def _is_special(sources: Sequence[Column]) -> bool:
     return any(column.stand_ins or column.kind == "list" for column in sources)
 
 
+@lru_cache(maxsize=64)
+def _operator_bits(grammar: Grammar, rule: str, barred: frozenset[str]) -> dict[str, float]:
+    return {op: log2(1 / share) for op, share in grammar.shares(rule, barred).items()}
+
+
 def _name_bits(name: str) -> float:
     return bounds.text_bits(short_name(name))
 
@@ -108,10 +114,10 @@ class _Bill:
     def add(self, part: Part) -> None:
         value = part.value
         if isinstance(value, Program):
-            rivals = self._code.grammar.alternatives[part.symbol]
             barred = {*self._barred} - {value.op} - self._code.grammar.user_functions.keys()
-            weights = (rival.weight for op, rival in rivals.items() if op not in barred)
-            self.bits += log2(sum(weights) / rivals[value.op].weight)
+            self.bits += _operator_bits(self._code.grammar, part.symbol, frozenset(barred))[
+                value.op
+            ]
         elif isinstance(value, ColumnRef):
             self._add_column(self._code.schema.column(value.name))
         elif isinstance(value, Label):

@@ -85,12 +85,16 @@ class Code:
     def decode(self, bits: bitarray | str) -> Program:
         """The program whose codeword is exactly `bits`."""
         reader = Reader(_as_bits(bits))
-        program = self._read(reader, self.start, MAX_NESTING)
+        program = self.read(reader)
         if extra := len(reader.bits) - reader.position:
             raise InvalidCodeword(
                 f"the codeword ends after {reader.position} bits, with {extra} left"
             )
         return program
+
+    def read(self, reader: Reader) -> Program:
+        """The program whose codeword comes next."""
+        return self._read(reader, self.start, MAX_NESTING)
 
     def slot_code(self, slot: Columns | Terminal, earlier: Sequence[Argument]) -> ValueCode:
         """The code of a slot that holds no expression, given the arguments before it."""

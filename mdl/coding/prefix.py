@@ -176,17 +176,21 @@ class Tiers:
         return max((length + self.tier(index).longest for index, length in lengths), default=0)
 
 
-def lengths_for(weights: Sequence[Fraction]) -> list[int]:
+def lengths_for(weights: Sequence[Fraction], whole: Fraction = Fraction(1)) -> list[int]:
     """Whole lengths near -log2 of each weight's share. Equal weights get equal lengths,
     and a heavier one never a longer one.
 
     Rounding up leaves room under Kraft's inequality, which goes to the weights that lost most.
+    The lengths fill no more than `whole` of the code.
     """
     # Whole numbers in the same ratios, since fractions would take ten times as long.
     scale = lcm(*(weight.denominator for weight in weights))
     wholes = [weight.numerator * scale // weight.denominator for weight in weights]
     total, copies = sum(wholes), Counter(wholes)
-    length = {weight: width_of(-(-total // weight)) for weight in copies}
+    length = {
+        weight: width_of(-(-total * whole.denominator // (weight * whole.numerator)))
+        for weight in copies
+    }
     longest = max(length.values(), default=0)
 
     def taken(weight: int) -> int:
@@ -196,7 +200,7 @@ def lengths_for(weights: Sequence[Fraction]) -> list[int]:
         passes_heavier = any(w > weight and length[w] >= length[weight] for w in copies)
         return taken(weight) <= room and not passes_heavier
 
-    room = (1 << longest) - sum(map(taken, copies))
+    room = int(whole * (1 << longest)) - sum(map(taken, copies))
     while affordable := list(filter(can_shorten, copies)):
         weight = max(affordable, key=lambda w: (w << length[w], w))
         room -= taken(weight)

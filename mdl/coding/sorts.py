@@ -1,7 +1,7 @@
 """A grammar fitted to a schema: the choices that a program makes, and what each one costs."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -58,6 +58,8 @@ class Option:
     op: str
     slots: tuple[Slot, ...]
     bits: int
+    share: float = 1.0
+    """What its weight, or the cost that it states, asks for as its part of the sort's prior."""
 
     @property
     def is_if(self) -> bool:
@@ -89,8 +91,7 @@ def fit(grammar: Grammar, schema: Schema) -> tuple[Sort, dict[Sort, list[Option]
     while pending:
         if (sort := pending.pop()) not in options:
             kept = usable(sort)
-            lengths = lengths_for([each.weight for each in kept])
-            options[sort] = [Option(w.op, w.slots, n) for w, n in zip(kept, lengths, strict=True)]
+            options[sort] = _with_lengths(kept, grammar.alternatives[sort.type])
             pending += [slot for each in kept for slot in each.slots if isinstance(slot, Sort)]
     return start, options
 
@@ -103,6 +104,22 @@ class _Weighted(NamedTuple):
     weight: Fraction
 
 
+def _with_lengths(kept: list[_Weighted], alternatives: Mapping[str, Alternative]) -> list[Option]:
+    """An alternative that states its bits has that part of the code, and the others the rest."""
+    groups: dict[str | None, list[int]] = defaultdict(list)
+    for at, each in enumerate(kept):
+        groups[None if alternatives[each.op].bits is None else each.op].append(at)
+    parts = {op: Fraction(1, 1 << (alternatives[op].bits or 0)) for op in groups if op}
+    options = {}
+    for op, places in groups.items():
+        part = parts[op] if op else 1 - sum(parts.values(), Fraction())
+        weights = [kept[at].weight for at in places]
+        unit = float(part / sum(weights))
+        for at, bits in zip(places, lengths_for(weights, part), strict=True):
+            options[at] = Option(kept[at].op, kept[at].slots, bits, unit * float(kept[at].weight))
+    return [options[at] for at in range(len(kept))]
+
+
 class _Fitter:
     def __init__(self, grammar: Grammar, schema: Schema) -> None:
         self._grammar = grammar
@@ -112,6 +129,7 @@ class _Fitter:
         for column in sorted(with_fields(schema.columns), key=lambda column: column.name):
             self._kinds[column.name.rpartition(FIELD)[0]][column.name] = kinds_of(column)
         self._columns = cache(self._columns_of)
+        self._shares = cache(grammar.shares)
 
     def weighted(self, sort: Sort) -> Iterator[_Weighted]:
         for op, alternative in self._grammar.alternatives[sort.type].items():
@@ -164,8 +182,9 @@ class _Fitter:
         if "column" not in found or kind not in COLUMN_KINDS or not (anchors or kind == "optional"):
             return [(Sort(type_, kind, scope=scope), whole)]
         # Column or computed value is chosen with the operator, so plain tests save that bit.
-        rivals = [a for op, a in found.items() if self._grammar.primitives[op].giving(kind)]
-        share = found["column"].weight / sum(rival.weight for rival in rivals)
+        shares = self._shares(symbol)
+        rivals = (op for op in found if self._grammar.primitives[op].giving(kind))
+        share = shares["column"] / sum(shares[op] for op in rivals)
         columns = self._columns(kind, found["column"].slots[0], True, scope)
         fillers: list[tuple[Slot, Fraction]] = [(columns, share)] if columns.names else []
         return [*fillers, (Sort(type_, kind, True, scope), 1 - share)]

@@ -22,7 +22,7 @@ from mdl.data.columns import (
 from mdl.data.describe import describe, outside, with_stand_ins
 from mdl.data.grouping import groups_of
 from mdl.data.infer import Parsed, is_unambiguous
-from mdl.data.inputs import infer_columns, parse_columns, rows_of
+from mdl.data.inputs import NOT_IDENTIFIERS, infer_columns, parse_columns, rows_of
 from mdl.data.labels import under_listed
 from mdl.data.limits import MAX_LABELS
 from mdl.data.lists import Lists
@@ -58,7 +58,7 @@ def assemble_columns(
 ) -> tuple[list[Column], Rows, list[str]]:
     """Some columns that are no inputs, read as their cells and any `entries` of a schema say."""
     raws = load_columns(sheet, header_of(sheet), names)
-    read = infer_columns(raws, entries, sheet.semicolons, np.array([2]))
+    read = infer_columns(raws, entries, sheet.semicolons, NOT_IDENTIFIERS)
     parsed = {name: each.parsed for name, each in read.items()}
     return [each.column for each in read.values()], *rows_of(parsed, len(raws[names[0]]))
 

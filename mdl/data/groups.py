@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdl.data.table import Cells, Counts, Groups, Table, Words, bit_patterns, blanks, recoded, sums
+from mdl.data.joins import joined, joined_rows
+from mdl.data.table import Cells, Counts, Groups, Table, Words, bit_patterns, blanks, sums
 
 _SUBJECTS = (
     "id uuid guid mrn ssn patient patno subject subj participant respondent person individual "
@@ -191,18 +192,7 @@ def copy_groups(
 
 def shared_copies(test: Table, training: Table) -> int:
     """How many test rows are copies of training rows."""
-
-    def joined(ours: Cells, theirs: Cells) -> Cells:
-        if isinstance(ours, Words) and isinstance(theirs, Words):
-            codes = np.append(
-                ours.codes, np.where(theirs.codes < 0, -1, theirs.codes + len(ours.values))
-            )
-            return recoded([*ours.values, *theirs.values, None], codes)
-        return np.append(np.asarray(ours), np.asarray(theirs))
-
-    inputs = {
-        name: joined(cells, test.rows.cells[name]) for name, cells in training.rows.cells.items()
-    }
+    inputs = joined_rows(training.rows, test.rows).cells
     labels = joined(training.labels, test.labels)
     assert isinstance(labels, Words)
     if training.counts is not None or not (groups := copy_groups(inputs, labels, None, 1)):

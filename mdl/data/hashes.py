@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.data.schema import FIELD
-from mdl.data.table import Cells, Table, Words, bit_patterns
+from mdl.data.table import Cells, Rows, Table, Words, bit_patterns
 
 
 def row_hashes(cells: Mapping[str, Cells], count: int) -> NDArray[np.uint64]:
@@ -19,6 +19,13 @@ def row_hashes(cells: Mapping[str, Cells], count: int) -> NDArray[np.uint64]:
         hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> 29
     return hashes
+
+
+def distinct_rows(rows: Rows) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The first of each set of equal rows, and for each row the place of its set."""
+    patterns = [np.zeros(rows.count, dtype=np.uint64), *map(bit_patterns, rows.cells.values())]
+    _, firsts, places = np.unique(np.column_stack(patterns), True, True, axis=0)
+    return firsts, places.ravel()
 
 
 def fingerprint(table: Table) -> str:

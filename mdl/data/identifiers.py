@@ -29,11 +29,12 @@ def without_identifiers(table: Table, wanted: Collection[str]) -> Table:
         notify(
             f"The search leaves out {some(own)}, as that only names each row; {_OVERRULE} keeps it."
         )
-    kept = {
-        name: column for name, column in cells.items() if name.partition(FIELD)[0] not in dropped
-    }
-    schema = table.schema.without({str(name) for name in dropped})
-    return replace(table, schema=schema, rows=Rows(kept, table.rows.count))
+    return without_columns(table, {str(name) for name in dropped})
+
+
+def without_columns(table: Table, names: Collection[str]) -> Table:
+    kept = {k: cells for k, cells in table.rows.cells.items() if k.partition(FIELD)[0] not in names}
+    return replace(table, schema=table.schema.without(names), rows=Rows(kept, table.rows.count))
 
 
 def group_notices(table: Table) -> Iterator[str]:

@@ -24,6 +24,8 @@ from mdl.data.table import Counts, Objects, Rows, Words
 from mdl.errors import DataError
 
 Entries = Mapping[str, Mapping[str, Any]]
+NOT_IDENTIFIERS = np.array([2])
+"""Counts under which no column looks like an identifier."""
 
 
 class Read(NamedTuple):
@@ -56,6 +58,8 @@ def infer_columns(
     plain = {name: raw for name, raw in raws.items() if name not in lists}
     found = each_column(plain, lambda name: candidates(raws[name], entries.get(name, {})))
     parsed = dict(zip(plain, settle(plain, found, entries, semicolons), strict=True))
+    # Nobody can ignore the only input, so such a column is not taken for an identifier.
+    counts = NOT_IDENTIFIERS if len(raws) == 1 else counts
     read = lists | each_column(
         plain, lambda name: _completed(name, raws[name], parsed[name], entries.get(name), counts)
     )
@@ -133,7 +137,7 @@ def _field_columns(name: str, raw: RawColumn) -> tuple[Split, dict[str, RawColum
 def _infer_list(name: str, raw: RawColumn, entry: Mapping[str, Any]) -> Read:
     (lengths, _, keys), raws = _field_columns(name, raw)
     entries = {name + FIELD + key: each for key, each in entry.get("fields", {}).items()}
-    read = infer_columns(raws, entries, counts=np.array([2]))
+    read = infer_columns(raws, entries, counts=NOT_IDENTIFIERS)
     known = lengths[lengths >= 0] if (lengths >= 0).any() else np.zeros(1)
     fields = tuple(
         with_storage(each.column, raws[key], keys[short_name(key)]) for key, each in read.items()

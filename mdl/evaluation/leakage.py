@@ -46,7 +46,9 @@ def date_cuts(evaluation: Evaluation) -> list[str]:
     cuts = (node for node in evaluation.tree.walk() if any(isinstance(a, date) for a in node.args))
     remark = (
         "the program cuts on a date. If that tells when a row arose, all new rows will lie on one "
-        "side: ignore the column, or give an age or a duration in its place"
+        "side: "
     )
+    remark += "ignore the column, or " * (len(evaluation.schema.as_read.columns) > 1)
+    remark += "give an age or a duration in its place"
     names = dict.fromkeys(name for node in cuts for name in node.columns)
     return by_remark((name, remark) for name in names)

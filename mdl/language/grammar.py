@@ -1,10 +1,13 @@
 """A grammar: the one source of a language's parser, printer, code and enumerator."""
 
+from collections.abc import Collection, Iterable
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 from mdl.errors import GrammarError, ProgramError, check_type, suggestion
+from mdl.language.fitting import fitted_source
 from mdl.language.primitives import BUILT_IN, COLUMN_KINDS, RESERVED, Primitive
 from mdl.language.primitives_file import Primitives, functions_of
 from mdl.language.program import HEADINGS, IF, QUANTIFIERS, SCALED_ODDS, Program, check_nesting
@@ -75,6 +78,7 @@ class Grammar:
         self.primitives: dict[str, Primitive] = {}
         self._check_aliases([*aliased.values()])
         self._check_rules_end()
+        self._check_stated_bits()
         self._infer_kinds([*aliased.values()])
         self._check_terminals([*aliased.values()])
 
@@ -93,7 +97,7 @@ class Grammar:
         if isinstance(grammar, Grammar):
             return grammar
         check_type("grammar", grammar, str | Path, "a Grammar, a name or a file's path")
-        names = sorted(path.stem for path in _SHIPPED.glob("*.lark"))
+        names = _shipped_names()
         if grammar in names:
             shipped, functions = _shipped(str(grammar)), functions_of(primitives)
             replaces = functions.keys() & shipped.primitives.keys()
@@ -119,6 +123,32 @@ class Grammar:
     def format(self, program: Program, rule: str = "start") -> str:
         """The program on one line, with no more brackets than `parse` needs."""
         return self._syntax.format(check_nesting(program), rule)
+
+    def fit(self, programs: Iterable[Any]) -> "Grammar":
+        """This grammar with weights under which programs like these are short.
+
+        Each is a program, its text or a model. The result must only be used on rows that had no
+        part in them, or its bounds are void.
+        """
+        is_one = isinstance(programs, str | Program) or hasattr(programs, "tree")
+        given: list[Any] = [programs] if is_one else [*programs]
+        trees = [self.tree_of(getattr(each, "tree", each)) for each in given]
+        for tree in trees:
+            self.format(tree)
+        name = f"{self.name.removesuffix('-fitted')}-fitted"
+        return Grammar(fitted_source(self, trees), self.user_functions, name)
+
+    def shares(self, rule: str, without: Collection[str] = ()) -> dict[str, Fraction]:
+        """The prior of each alias of a rule. Weights share what the stated costs leave."""
+        found = {op: each for op, each in self.alternatives[rule].items() if op not in without}
+        stated = {op: Fraction(1, 1 << a.bits) for op, a in found.items() if a.bits is not None}
+        total = sum(each.weight for op, each in found.items() if op not in stated)
+        room = 1 - sum(stated.values())
+        return {op: stated.get(op) or room * each.weight / total for op, each in found.items()}
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.name in _shipped_names() and self.source == _shipped(self.name).source
 
     def is_built_in(self, op: str) -> bool:
         return op not in self.user_functions
@@ -152,6 +182,18 @@ class Grammar:
                 raise GrammarError(
                     f"primitive {op!r} of rule {rule!r} has the wrong arity: it takes {arity}, "
                     f"and the rule passes it {len(alternative.slots)}"
+                )
+
+    def _check_stated_bits(self) -> None:
+        for rule, found in self.alternatives.items():
+            stated = [
+                Fraction(1, 1 << each.bits) for each in found.values() if each.bits is not None
+            ]
+            if sum(stated) > 1 or (sum(stated) == 1 and len(stated) < len(found)):
+                rest = ", which leaves no room for the others" * (sum(stated) == 1)
+                raise GrammarError(
+                    f"the costs that rule {rule!r} states break Kraft's inequality: the sum of "
+                    f"2^-bits is {sum(stated)}{rest}"
                 )
 
     def _check_rules_end(self) -> None:
@@ -250,6 +292,11 @@ def _in_order_of_trial(kinds: set[str], slots: tuple[str, ...]) -> list[str]:
     if {"TEXT", "CATEGORY", "CATEGORIES"} & set(slots):
         order.sort(key=lambda kind: kind not in ("string", "text"))
     return order
+
+
+@cache
+def _shipped_names() -> list[str]:
+    return sorted(path.stem for path in _SHIPPED.glob("*.lark"))
 
 
 @cache

@@ -14,7 +14,7 @@ from mdl.language.chains import VOTE_OPS
 from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
 from mdl.language.lines import text_of
-from mdl.language.program import ColumnRef, Program
+from mdl.language.program import ColumnRef, Program, column_of
 from mdl.language.tokens import spell
 
 _MOST_COLUMNS = 8
@@ -30,6 +30,8 @@ def plain_meanings(program: Program, schema: Schema, grammar: Grammar) -> Iterat
     """The text of each such test, and its meaning if that is short enough to help."""
     for node in dict.fromkeys(program.walk()):
         if node.op in _CONNECTIVES or not 2 <= len({*node.columns}) <= _MOST_COLUMNS:
+            continue
+        if node.op == "equal" and all(map(column_of, node.args)):
             continue
         columns = [*map(schema.column, dict.fromkeys(node.columns))]
         is_test = bool(grammar.primitives[node.op].giving("truth")) and node.op != "column"

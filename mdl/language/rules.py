@@ -1,10 +1,11 @@
 """From the text of a grammar to plain records, refusing all that would make a program ambiguous."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from itertools import combinations, pairwise, product
+from itertools import combinations, count, pairwise, product
 
 import lark
 from lark.common import ParserConf
@@ -25,7 +26,8 @@ from mdl.language.tokens import (
 _ALIAS = re.compile(
     r'"(?:\\.|[^"\\\n])*"|(?P<stray>(?://|#)[ \t]*(?i:weight)\W+[0-9]+)|(?://|#).*'
     r"|(?P<directive>%\w+)"
-    r"|->\s*(?P<op>\w+)(?:[ \t]*(?://|#)[ \t]*(?i:weight)\b[ \t]*(?P<weight>\S*).*)?"
+    r"|->\s*(?P<op>\w+)(?:[ \t]*\[[ \t]*(?P<bits>\d{1,3})[ \t]*bits?[ \t]*\])?"
+    r"(?:[ \t]*(?://|#)[ \t]*(?i:weight)\b[ \t]*(?P<weight>\S*).*)?"
 )
 
 
@@ -43,6 +45,8 @@ class Alternative:
     weight: Fraction
     singular: tuple[Keyword | str, ...] | None = None
     """The symbols to print if its INTEGER is 1, where the grammar has a form for that."""
+    bits: int | None = None
+    """Its cost, if the grammar states one in place of a weight."""
 
     @cached_property
     def written(self) -> tuple[str, ...]:
@@ -84,7 +88,7 @@ def read_rules(source: str) -> tuple[lark.Lark, dict[str, Alternative], list[Alt
 
     Every model file brings its grammar's source, so grammars of one source share these.
     """
-    aliases: dict[str, tuple[str, str | None]] = {}
+    aliases: dict[str, tuple[str, str | None, str | None]] = {}
 
     def number_alias(match: re.Match[str]) -> str:
         # A model file embeds its grammar, and %import would let that read other files.
@@ -99,7 +103,9 @@ def read_rules(source: str) -> tuple[lark.Lark, dict[str, Alternative], list[Alt
         if not match["op"]:
             return match[0]
         name = f"{match['op']}__{len(aliases)}"
-        aliases[name] = match["op"], match["weight"]
+        if match["bits"] and match["weight"] is not None:
+            raise GrammarError(f"{match['op']!r} states both its bits and a weight; give one")
+        aliases[name] = match["op"], match["weight"], match["bits"]
         return f"-> {name}"
 
     try:
@@ -122,10 +128,12 @@ def read_rules(source: str) -> tuple[lark.Lark, dict[str, Alternative], list[Alt
     forms: dict[str, list[Alternative]] = {}
     plain = []
     for rule in parser.rules:
-        op, weight = aliases.get(rule.alias or "", (None, None))
+        op, weight, bits = aliases.get(rule.alias or "", (None, None, None))
         name = str(rule.origin.name)
         symbols = tuple(_symbol(parser, name, symbol) for symbol in rule.expansion)
-        alternative = Alternative(name, op, symbols, _weight(name, weight))
+        alternative = Alternative(
+            name, op, symbols, _weight(name, weight), bits=int(bits) if bits else None
+        )
         if rule.options and rule.options.priority:
             raise GrammarError(f"rule {name!r} has a priority; write precedence as layers of rules")
         if rule.alias:
@@ -142,6 +150,21 @@ def read_rules(source: str) -> tuple[lark.Lark, dict[str, Alternative], list[Alt
     for expected in sorted(map(sorted, analyzer.parse_table.states.values())):
         _refuse_lookalikes(parser, expected, [*aliased.values(), *plain])
     return parser, aliased, plain
+
+
+def with_weights(source: str, weights: Mapping[int, float]) -> str:
+    """The source with these weights for its aliases, which are numbered from 0."""
+    numbers = count()
+
+    def weighed(match: re.Match[str]) -> str:
+        if not match["op"]:
+            return match[0]
+        weight = f"{max(weights.get(next(numbers), 1), 1e-6):.6f}".rstrip("0").rstrip(".")
+        # The comment runs to the end of the line, so whatever follows moves to the next.
+        is_last = not source[match.end() :].partition("\n")[0].strip()
+        return f"-> {match['op']}  // weight {weight}" + "\n" * (not is_last)
+
+    return _ALIAS.sub(weighed, source)
 
 
 def _with_own_terminals_renamed(source: str) -> str:

@@ -133,7 +133,8 @@ class Model(Result):
         if objective in self.unsearched:
             notify(unsearched_notice(objective))
         if objective in self.picks:
-            return replace(self, objective=objective)
+            same = objective == self.objective
+            return self if same else replace(self, objective=objective, alternatives=(), tied=None)
         if objective == "consistent":
             raise NoConsistentProgram("the frontier holds no program without errors")
         hint = suggestion(objective, self.picks) or f"; choose {', '.join(self.picks)}"

@@ -53,6 +53,11 @@ class Result(TrainingFigures):
     """The condition that the held-out rows met, if one chose them."""
     notices: tuple[str, ...] = ()
     """Those of its run, but for the ones on reading the table, which may quote any cell."""
+    alternatives: tuple[Any, ...] = ()
+    """The models that `all` or `top` asked for, this one's first. No file keeps them."""
+    tied: int | None = None
+    all_counted: bool = False
+    """With `all`, the number of shortest programs, and whether that number is proved."""
     is_from_file: bool = False
     """Whether its schema is one that a file held, and so is saved again as it is."""
 

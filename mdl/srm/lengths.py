@@ -60,10 +60,15 @@ def length(
         )
         for trial in selection.trials
     )
-    notices = (
+    notices: tuple[str, ...] = (
         f"Program: {selection.model}",
         "Lengths at which no better program was found are left out. Each bound is the program's "
         f"certificate, for {'a declared' if declared else 'an inferred'} schema.",
     )
     chosen = trials[selection.trials.index(selection.chosen)]
+    if chosen.bound > min(trial.bound for trial in trials):
+        notices += (
+            "The choice goes by training error + penalty. The certificate is another, tighter "
+            "formula, which is lowest elsewhere; `mdl learn --objective bound` comes closer to it.",
+        )
     return replace(selection, chosen=chosen, trials=trials, loss_name="error rate", notices=notices)

@@ -14,12 +14,12 @@ SEARCH = (
     "--max-tests --positive --increasing --decreasing --start --cluster --output --test --folds "
     "--count --weight --group --independent --test-where --test-output"
 )
-TRADE_OFF = "--objective --rate --keep --refit --refit-start --scale"
+TRADE_OFF = "--objective --rate --keep --refit --refit-start --scale --top"
 USE = "--objective --primitives --output"
 COMMANDS = {
     "learn": ("data", f"{SEARCH} {TRADE_OFF}"),
     "risk": ("data", f"{SEARCH} {TRADE_OFF}"),
-    "shortest": ("data", SEARCH),
+    "shortest": ("data", f"{SEARCH} --all"),
     "predict": (
         "model_file data",
         f"{USE} --explain --probabilities --unweighted --cutoff --encoding --sheet --header-row "
@@ -59,6 +59,7 @@ DOUBLE_ODDS = (
 MODEL = (
     f"{DOUBLE_ODDS} objective value optimal lower_bound proved_bits stopped class_weights seconds "
     "unsearched max_tests increasing decreasing p_value test_where notices "
+    "grammar alternatives tied all_counted "
     "test folds frontier.log_loss frontier.test_error frontier.test_log_loss "
     "frontier.bits frontier.errors frontier.program frontier.weighted_error picks.program "
     "picks.bits picks.errors picks.value picks.optimal picks.lower_bound picks.certificate"

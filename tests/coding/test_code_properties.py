@@ -34,7 +34,7 @@ def decode_all(code, bits):
     """The programs of codewords that stand one after another."""
     reader = Reader(bits)
     while (position := reader.position) < len(bits):
-        yield code._read(reader, code.start, 200)
+        yield code.read(reader)
         if reader.position == position:
             raise reader.unused()
 

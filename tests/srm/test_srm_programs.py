@@ -143,7 +143,8 @@ def test_the_mixture_weighs_every_program_by_length_and_likelihood(stumps, monke
         ({"max_bits": 8, "noise": 2}, "noise"),
     ],
 )
-def test_the_mixture_refuses(options, cause):
+def test_the_mixture_refuses(options, cause, monkeypatch):
+    monkeypatch.setattr("mdl.srm.prior.MOST_WORK", 1e6)
     with pytest.raises(MdlError, match=cause):
         srm.ProgramMixture(*parity(20), **options)
 

@@ -19,7 +19,8 @@ def unsearched_notice(objective: str) -> str:
 
 
 def cautions(result: Result, table: Table) -> Iterator[str]:
-    for name in dict.fromkeys(result.tree.columns):
+    can_ignore = len(result.schema.columns) > 1
+    for name in dict.fromkeys(result.tree.columns) if can_ignore else ():
         column = result.training.schema.column(name)
         # Text that differs in every row, such as a message, is an ordinary input.
         if column.kind != "text" and is_identifier(column, table.rows.cells[name], table.counts):

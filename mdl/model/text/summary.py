@@ -13,6 +13,7 @@ from mdl.language.grammar import STRUCTURED
 from mdl.language.program import ColumnRef
 from mdl.language.tokens import spell
 from mdl.model.result import GIVEN, Result
+from mdl.model.text.alternatives import alternative_lines
 from mdl.model.text.frontier import SPENT, frontier_paragraphs, frontier_table, thinned
 from mdl.options import SearchOptions
 
@@ -57,7 +58,7 @@ def _evidence(result: Result) -> list[list[str]]:
     rows = held_out_paragraphs(result.test) if result.test else [cutoff_lines(result.training)]
     if result.test_where:
         rows[0].insert(0, f"{split_line(result)}, and the bounds below are about rows like those")
-    return [*rows, fold_lines(result)]
+    return [*rows, fold_lines(result), alternative_lines(result)]
 
 
 def split_line(result: Result) -> str:
@@ -165,8 +166,9 @@ def _frontier_proof(result: Result) -> list[str]:
     complete = (result.loss.is_zero(last) and last.bits <= proved) or (
         result.options.max_bits is not None and result.options.max_bits <= proved
     )
-    if not complete and 4 * proved < result.bits:
-        # A proof about programs so much shorter says nothing of this one.
+    is_shortest = result.objective == "consistent" and result.optimal
+    if not complete and (is_shortest or 4 * proved < result.bits):
+        # A proof about shorter programs then adds nothing on this one.
         return []
     rivals = "program" if complete else f"program of up to {counted(proved, 'bit')}"
     rivals += within_caps(result.options, result.directions)
