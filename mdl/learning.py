@@ -25,6 +25,7 @@ from mdl.data.splits import check_folds
 from mdl.data.table import Table
 from mdl.errors import MdlError, NoConsistentProgram, UnsavedModel
 from mdl.language.grammar import Grammar
+from mdl.language.program import Program
 from mdl.language.tokens import spell
 from mdl.model.alternatives import MOST_LISTED, check_request, with_runners_up, with_ties
 from mdl.model.arguments import names_in, settings_of
@@ -33,6 +34,10 @@ from mdl.model.files.atomic import check_writable
 from mdl.model.files.autosave import Autosave
 from mdl.model.folds import with_folds
 from mdl.model.holdout import are_new, read_with_holdout, start_cautions, with_test
+from mdl.model.large.batches import Reader
+from mdl.model.large.passes import LOADED_WHOLE, Passes, large_pieces
+from mdl.model.large.recount import recounted, with_wrong_rows
+from mdl.model.large.sampling import Sampled, draw_sample
 from mdl.model.model import Model
 from mdl.model.scoring import has_changed
 from mdl.model.sources import Given, resolve
@@ -92,9 +97,15 @@ def learn(asked: Request) -> Model:
         check_writable(asked.test_output, [*inputs, asked.start])
         if output is not None and Path(output).resolve() == Path(asked.test_output).resolve():
             raise MdlError("the model and the test rows need a file each")
-    table, held_out = _read(asked, given)
+    source = _source(asked, given)
+    if passes := _passes(asked, source, given):
+        reader = Reader.of(source, passes.table, float(asked.test or 0))
+        sampled = draw_sample(reader, passes, asked.memory)
+        fit = partial(_fit_and_recount, asked, given, sampled, reader, passes)
+    else:
+        fit = partial(_fit_and_validate, asked, given, *read_with_holdout(source, asked))
     with recorded_notices() as notices:
-        model = _fit_and_validate(asked, given, table, held_out)
+        model = fit()
     model = replace(model, notices=tuple(dict.fromkeys(notices)))
     if output is not None:
         try:
@@ -125,14 +136,55 @@ def shortest(X: Any, y: Any = None, **options: Any) -> Model:
     return learn(X, y, objective="consistent", **options)
 
 
-def _read(asked: Request, given: Given) -> tuple[Table, Table | None]:
+def _source(asked: Request, given: Given) -> Source:
     schema = given.schema_for(asked.X, asked.target, asked.schema)
     amounts = Amounts(asked.count, asked.weight, asked.group, asked.independent)
     if given.model:
         amounts = amounts.or_else(given.model.count_column, None, given.model.named_group_column)
     file = FileOptions(asked.encoding, asked.sheet, asked.header_row)
     source = asked.X, asked.y, asked.target, asked.ignore, schema, amounts
-    return read_with_holdout(Source(*source, file), asked)
+    return Source(*source, file)
+
+
+def _passes(asked: Request, source: Source, given: Given) -> Passes | None:
+    """For a table that is too large to hold, if all that is asked can be done in batches."""
+    if not (table := large_pieces(source, asked.memory)):
+        return None
+    names = ("count", "weight", "test_where", "test_output", "folds", "top")
+    needs = [name for name in names if getattr(asked, name) is not None] + ["all"] * asked.all
+    needs += ["count"] * bool(source.amounts.columns.get("count") and asked.count is None)
+    is_card = families.family_of(given.grammar) is families.SCORECARDS
+    needs += ["a card's class_weight"] * (is_card and asked.class_weight is not None)
+    needs += ["an array of groups"] * (not isinstance(asked.group, str | None))
+    is_share = isinstance(asked.test, Real) and 0 < float(asked.test) < 1
+    if needs := needs + ["a test that is no share"] * (asked.test is not None and not is_share):
+        notify(LOADED_WHOLE.format(" and ".join(needs) + " would"))
+        return None
+    return Passes(table, asked.threads, asked.cluster, asked.progress)
+
+
+def _fit_and_recount(
+    asked: Request, given: Given, sampled: Sampled, reader: Reader, passes: Passes
+) -> Model:
+    began, table = monotonic(), sampled.search
+    notify(
+        f"The search runs on a sample of {table.rows.count:,} of the {sampled.rows:,} rows, and "
+        "its programs are then counted on all."
+        + " The bounds rest on the sample's groups."
+        * bool(reader.group)
+    )
+    # A model of the sample alone is never saved.
+    asked = replace(asked, output=None, test=None)
+    given = given.for_table(table.schema, will_search=True)
+    model = recounted(_fit_and_validate(asked, given, table, None), sampled, reader, passes)
+
+    def fit(rows: Table, start: Program) -> Model:
+        settings = settings_of(asked, rows, given._replace(tree=start))
+        return _again(given, asked)(rows, settings=replace(settings, positive=model.positive))
+
+    return replace(
+        with_wrong_rows(model, sampled, reader, passes, fit), seconds=monotonic() - began
+    )
 
 
 def _fit_and_validate(asked: Request, given: Given, table: Table, held_out: Table | None) -> Model:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 DELTA = 0.05
 """The chance that a bound may fail, unless the user chooses another."""
-_MEMORY = 1.5
+MEMORY = 1.5
 
 
 class Spec(NamedTuple):
@@ -61,7 +61,7 @@ check_delta = partial(_chance, "delta")
 def _gigabytes(name: str, value: Any) -> None:
     """The default is always allowed, as it is only reserved and seldom all used."""
     _positive(name, value)
-    if hasattr(os, "sysconf") and value > _MEMORY:
+    if hasattr(os, "sysconf") and value > MEMORY:
         physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
         if value > physical:
             raise MdlError(f"{name} must be at most this machine's {physical:.0f} gigabytes")
@@ -96,7 +96,9 @@ class SearchOptions:
     effort: float = _option(
         1.0, "X", "Without --time, the work to do. Default: 1, a few seconds.", _positive
     )
-    memory: float = _option(_MEMORY, "GB", "For the search's own tables. Default: 1.5.", _gigabytes)
+    memory: float = _option(
+        MEMORY, "GB", "For the search; it also sets the size of a sample. Default: 1.5.", _gigabytes
+    )
     threads: int | None = _option(None, "N", "Default: all cores.", _whole(1))
     cluster: Any = _option(None, "ADDRESS", "Search on this Dask scheduler's workers.")
 

@@ -1,7 +1,7 @@
 """The commands that put a program to use: `predict`, `score`, `export`, `report` and `drift`."""
 
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -12,7 +12,7 @@ from mdl.cli.options import option
 from mdl.cli.records import evaluation_record
 from mdl.cli.terminal import deliver, emit, emit_json
 from mdl.errors import MdlError
-from mdl.model.files.atomic import check_writable
+from mdl.model.files.atomic import check_writable, write_file
 
 if TYPE_CHECKING:
     from mdl.model.model import Model
@@ -45,15 +45,25 @@ def predict(
     **keywords: Any,
 ) -> None:
     """Write a prediction for each row, as CSV."""
-    from mdl.data.writing import format_of, table_bytes
+    from mdl.data.files import FileOptions
+    from mdl.data.writing import batch_bytes, format_of
+    from mdl.model.arguments import names_in
+    from mdl.model.large.streams import batches_for
+    from mdl.reading.sources import Source
 
     if (form := format_of(output)) == "parquet" and as_json:
         raise MdlError("--json writes JSON Lines, so it goes with no .parquet file")
     model = _open(model_file, keywords, objective, output, data)
     keywords |= {"probabilities": probabilities, "weighted": not unweighted, "explain": explain}
     keywords |= {"points": points, "reasons": reasons, "copy": copy, "cutoff": _cutoff(cutoff)}
-    table = mdl.export.predictions(model, data, **keywords)
-    deliver(table_bytes(table, "jsonl" if as_json else form), output)
+    file = FileOptions(*(keywords.pop(name, None) for name in options.FILE))
+    with closing(batches_for(model, Source(data, file=file), names_in(copy))) as batches:
+        tables = (mdl.export.predictions(model, batch.X, **keywords) for batch in batches)
+        parts = batch_bytes(tables, "jsonl" if as_json else form)
+        if output is not None:
+            write_file(output, parts)
+        for part in parts:
+            deliver(part, None)
 
 
 @options.takes(*options.TABLE, *options.AMOUNTS, *options.LANGUAGE, "delta")

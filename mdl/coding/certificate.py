@@ -166,6 +166,7 @@ class _Bill:
             spelled, flags = bounds.text_bits(value), _TEXT_FLAGS
             holds = cells.map(value.__eq__, False, bool) if isinstance(cells, Words) else None
         holders = 0 if holds is None else total(np.asarray(holds), self._table.counts)
+        holders *= not self._table.is_condensed
         if cells is None:
             # With no column to say so, a category may be a number or text.
             self.bits += spelled + (terminal == "CATEGORY")

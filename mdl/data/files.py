@@ -44,21 +44,27 @@ class FileOptions(NamedTuple):
 
 def file_sheet(source: str | Path, expected: Collection[str], options: FileOptions) -> Sheet:
     """The columns of a file, or of standard input for "-"."""
+    try:
+        content = unpacked(sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes())
+    except FAULTS as error:
+        cause = getattr(error, "strerror", None) or error
+        raise DataError(f"cannot read {str(source)!r}: {cause}") from None
+    return content_sheet(content, str(source), expected, options)
+
+
+def content_sheet(
+    content: bytes, source: str, expected: Collection[str], options: FileOptions
+) -> Sheet:
     encoding, sheet, header_row = options
     check_type("encoding", encoding, str | None, "a name")
     check_type("sheet", sheet, str | None, "a name")
     if header_row is not None:
         check_whole("header_row", header_row, 0, TOP_RECORDS - 1)
     hints = Hints(None if header_row is None else int(header_row), expected)
-    try:
-        content = unpacked(sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes())
-    except FAULTS as error:
-        cause = getattr(error, "strerror", None) or error
-        raise DataError(f"cannot read {str(source)!r}: {cause}") from None
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return excel_sheet(content, sheet, hints)
     if sheet is not None:
-        raise DataError(f"{str(source)!r} is no Excel workbook, so it has no sheet {sheet!r}")
+        raise DataError(f"{source!r} is no Excel workbook, so it has no sheet {sheet!r}")
     if re.match(rb"PAR1[\x00-\x08\x0e-\x1f]", content):
         return parquet_sheet(content)
     if found := statistical_sheet(content, encoding):

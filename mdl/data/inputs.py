@@ -58,16 +58,16 @@ def infer_columns(
     plain = {name: raw for name, raw in raws.items() if name not in lists}
     found = each_column(plain, lambda name: candidates(raws[name], entries.get(name, {})))
     parsed = dict(zip(plain, settle(plain, found, entries, semicolons), strict=True))
-    # Nobody can ignore the only input, so such a column is not taken for an identifier.
-    counts = NOT_IDENTIFIERS if len(raws) == 1 else counts
+    identifiers = counts, len(raws) > 1
     read = lists | each_column(
-        plain, lambda name: _completed(name, raws[name], parsed[name], entries.get(name), counts)
+        plain,
+        lambda name: _completed(name, raws[name], parsed[name], entries.get(name), *identifiers),
     )
     return {name: read[name] for name in raws}
 
 
 def _completed(
-    name: str, raw: RawColumn, parsed: Parsed, entry: Any, counts: Counts | None
+    name: str, raw: RawColumn, parsed: Parsed, entry: Any, counts: Counts | None, can_ignore: bool
 ) -> Read:
     first_year = _first_year(name, raw, parsed, entry or {})
     if first_year != FIRST_YEAR:
@@ -75,7 +75,7 @@ def _completed(
         parsed = replace(parsed, cells=again.cells)
     column = describe(name, parsed.kind, parsed.reading, parsed.cells, raw.copies)
     column = replace(column, first_year=first_year, times=parsed.hours is not None)
-    remarks = [*column_remarks(column, parsed.cells, counts)]
+    remarks = [*column_remarks(column, parsed.cells, counts, can_ignore)]
     if raw.is_ordered:
         remarks.append("the order of the categories is not used; give numbers to compare them")
     is_rounded = column.decimals or max(-column.low, column.high) > EXACT_FLOAT32_LIMIT

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from math import comb
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,7 @@ _DATE_NAME = re.compile(r"date|day|when|time|_at$|_on$", re.IGNORECASE)
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|number))$|[a-z]I[dD]$")
 
 
+_EARLIER_ROWS = ContextVar("earlier_rows", default=0)
 _HEARD: ContextVar[tuple[list[str], ...]] = ContextVar("notices", default=())
 
 
@@ -47,6 +49,39 @@ def recorded_notices() -> Iterator[list[str]]:
         _HEARD.reset(token)
 
 
+@contextmanager
+def after_rows(count: int) -> Iterator[None]:
+    """Within, notices speak of a batch that follows so many rows."""
+    token = _EARLIER_ROWS.set(count)
+    try:
+        yield
+    finally:
+        _EARLIER_ROWS.reset(token)
+
+
+@contextmanager
+def each_kind_once() -> Iterator[None]:
+    """Within, a notice is dropped if it differs from an earlier one only in rows or counts."""
+    logger, seen = logging.getLogger("mdl"), set[str]()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        known = len(seen)
+        seen.add(
+            re.sub(
+                r"\brows? \d[\d, ]*( and \d[\d,]*( more)?)?|(?<= )\d[\d,.]*",
+                "",
+                record.getMessage(),
+            )
+        )
+        return len(seen) > known
+
+    logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_new)
+
+
 def quoted(text: str) -> str:
     return repr(text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "...")
 
@@ -58,7 +93,7 @@ def some(items: Sequence[str] | NDArray[np.int64]) -> str:
 
 
 def rows_named(numbers: NDArray[np.int64]) -> str:
-    return f"{'row' if len(numbers) == 1 else 'rows'} {some(numbers)}"
+    return f"{'row' if len(numbers) == 1 else 'rows'} {some(numbers + _EARLIER_ROWS.get())}"
 
 
 def by_remark(remarks: Iterable[tuple[str, str]]) -> list[str]:
@@ -72,7 +107,9 @@ def by_remark(remarks: Iterable[tuple[str, str]]) -> list[str]:
     ]
 
 
-def column_remarks(column: Column, cells: Cells, counts: Counts | None) -> Iterator[str]:
+def column_remarks(
+    column: Column, cells: Cells, counts: Counts | None, can_ignore: bool
+) -> Iterator[str]:
     yield from _lookalikes(column.categories)
     if "\N{REPLACEMENT CHARACTER}" in "".join([column.alphabet, *column.categories]):
         yield "some characters are damaged, and stand as U+FFFD"
@@ -81,10 +118,25 @@ def column_remarks(column: Column, cells: Cells, counts: Counts | None) -> Itera
             f"some values lie beyond the language's limit, sizes from {SMALLEST_NUMBER} to "
             f"{LARGEST_NUMBER}, so no threshold can part them; rescale the column"
         )
-    if column.whole and _DATE_NAME.search(column.name) and 2e4 < column.low <= column.high < 6e4:
+    if column.kind == "number" and _may_be_day_numbers(column, cells):
         yield "read as numbers; if they are a spreadsheet's day numbers, save them as dates"
     if is_identifier(column, cells, counts):
-        yield "every row has its own value; if that is an identifier, ignore the column"
+        yield "every row has its own value" + (
+            "; if that is an identifier, ignore the column"
+            if can_ignore
+            else ", as an identifier has"
+        )
+
+
+def _may_be_day_numbers(column: Column, numbers: Any) -> bool:
+    """A spreadsheet counts days from 1900, and a time is a long fraction of whole seconds."""
+    if not 2e4 < column.low <= column.high < 6e4:
+        return False
+    if column.whole:
+        return _DATE_NAME.search(column.name) is not None
+    return (
+        column.decimals > 5 and not (abs(numbers * 86400 - np.rint(numbers * 86400)) > 0.05).any()
+    )
 
 
 def _is_beyond_the_language(column: Column, numbers: Floats) -> bool:

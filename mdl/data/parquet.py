@@ -1,6 +1,7 @@
 """Columns from a Parquet file, with what pandas noted there of its frame."""
 
 import struct
+from collections.abc import Collection
 from typing import Any
 
 import pyarrow as pa
@@ -21,8 +22,13 @@ def parquet_sheet(content: bytes) -> Sheet:
         frame = table.schema.pandas_metadata or {}
     except (pa.ArrowException, OSError, ValueError) as error:
         raise DataError(f"the Parquet file is damaged: {error}") from None
-    noted = {entry.get("field_name"): entry for entry in frame.get("columns", ())}
     intervals = {column.path for column in file.schema if column.converted_type == "INTERVAL"}
+    return arrow_sheet(table, frame, intervals)
+
+
+def arrow_sheet(table: Any, frame: dict[str, Any], intervals: Collection[str] = ()) -> Sheet:
+    """`frame` is what pandas noted."""
+    noted = {entry.get("field_name"): entry for entry in frame.get("columns", ())}
     columns = [
         (name, _intervals(cells) if name in intervals else _as_noted(cells, noted.get(name, {})))
         for name, cells in zip(table.column_names, table.columns, strict=True)

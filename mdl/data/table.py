@@ -182,6 +182,8 @@ class Table:
     count_column: str | None = None
     weight_column: str | None = None
     groups: Groups | None = None
+    is_condensed: bool = False
+    """Whether a row stands for others that only one program treats alike, whatever their cells."""
 
     @property
     def size(self) -> int:

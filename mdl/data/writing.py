@@ -1,14 +1,19 @@
 """Columns as the bytes of a CSV, JSON Lines or Parquet file."""
 
+import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from mdl.data.nested import shape_of
 from mdl.data.notices import notify, some
+from mdl.data.parts import from_numpy, whole
 from mdl.data.raw import RawColumn
 from mdl.errors import MdlError
 
@@ -30,12 +35,38 @@ def format_of(path: str | Path | None) -> str:
 
 def table_bytes(table: Any, form: str) -> bytes:
     """`table` is Arrow's."""
-    if form != "parquet":
-        return (csv_text if form == "csv" else json_lines)(table).encode()
-    from pyarrow.parquet import write_table
+    return b"".join(batch_bytes([table], form))
 
-    write_table(table, sink := pa.BufferOutputStream())
-    return bytes(sink.getvalue())
+
+def batch_bytes(tables: Iterable[Any], form: str) -> Iterator[bytes]:
+    """The parts of one file that has the rows of all the tables."""
+    if form != "parquet":
+        for at, table in enumerate(tables):
+            yield (
+                csv_bytes(table, has_header=not at) if form == "csv" else json_lines(table).encode()
+            )
+        return
+    from pyarrow.parquet import ParquetWriter
+
+    sink, writer = _Sink(), None
+    for table in tables:
+        writer = writer or ParquetWriter(sink, table.schema)
+        try:
+            writer.write_table(table.cast(writer.schema))
+        except pa.ArrowException as error:
+            raise MdlError(f"a column changes its type midway, so write CSV: {error}") from None
+        yield sink.taken()
+    if writer:
+        writer.close()
+    yield sink.taken()
+
+
+class _Sink(io.BytesIO):
+    def taken(self) -> bytes:
+        """What was written since the last call. Arrow keeps its own count of the position."""
+        written = self.getvalue()
+        self.truncate(self.seek(0))
+        return written
 
 
 def json_lines(table: Any) -> str:
@@ -46,31 +77,50 @@ def json_lines(table: Any) -> str:
     return "".join(json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in rows)
 
 
-def csv_text(table: Any) -> str:
+def csv_bytes(table: Any, has_header: bool = True) -> bytes:
     changed: dict[str, None] = {}
 
     def cell(text: str) -> str:
         if (safe := spreadsheet_safe(text)) != text:
             changed[text] = None
-        return '"' + safe.replace('"', '""') + '"' if _NEEDS_QUOTES.search(safe) else safe
+        # An empty line would be no row at all.
+        needs_quotes = _NEEDS_QUOTES.search(safe) or (not safe and table.num_columns == 1)
+        return '"' + safe.replace('"', '""') + '"' if needs_quotes else safe
 
-    def cells(column: Any) -> Iterable[str]:
+    def cells(column: Any, end: str) -> Any:
+        """Each distinct cell is spelled once."""
+        codes: Any
         if pa.types.is_float64(column.type) and not column.null_count:
-            return map(repr, column.to_pylist())
-        if not pa.types.is_string(column.type):
-            return RawColumn(column).words.map(cell, "", object).tolist()  # type: ignore[no-any-return]
-        texts = column.to_pylist()
-        return map({text: cell(text or "") for text in dict.fromkeys(texts)}.__getitem__, texts)
+            numbers, codes = np.unique(column, return_inverse=True)
+            texts = [*map(repr, numbers.tolist())]
+        elif pa.types.is_integer(column.type):
+            spelled = column.cast(pa.large_string()).fill_null("")
+            return pc.binary_join_element_wise(spelled, *pa.array(["", end], pa.large_string()))
+        elif pa.types.is_string(column.type):
+            encoded = whole(column).fill_null("").dictionary_encode()
+            texts, codes = [*map(cell, encoded.dictionary.to_pylist())], np.asarray(encoded.indices)
+        elif shape_of(column) == "list":
+            lists = (
+                json.dumps(each, ensure_ascii=False, default=str) for each in column.to_pylist()
+            )
+            texts, codes = [*map(cell, lists)], np.arange(len(column))
+        else:
+            words = RawColumn(column).words
+            texts, codes = [*map(cell, words.values)], words.codes
+        return pa.array([text + end for text in texts], pa.large_string()).take(from_numpy(codes))
 
-    rows = [map(cell, table.column_names), *zip(*map(cells, table.columns), strict=True)]
-    # An empty line would be no row at all.
-    text = "".join((",".join(row) or '""') + "\n" for row in rows)
+    content = (",".join(map(cell, table.column_names)) + "\n").encode() * has_header
+    if table.num_rows:
+        ends = [*"," * (table.num_columns - 1), "\n"]
+        nothing = pa.scalar("", pa.large_string())
+        lines = whole(pc.binary_join_element_wise(*map(cells, table.columns, ends), nothing))
+        content += lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes()
     if changed:
         notify(
             f"So that no spreadsheet runs it as a formula, {some([*changed])} is written behind an "
             "apostrophe. A .parquet or .jsonl file keeps every cell as it is."
         )
-    return text
+    return content
 
 
 def spreadsheet_safe(cell: str) -> str:

@@ -40,7 +40,7 @@ def predictions(
     rows = source.rows(model.training.schema, model.tree.columns)
     notify(*unseen_cells(model.training, rows, model.profiles))
     branches, answers = evaluation.answers(rows)
-    columns = {"prediction": _texts(answers.tolist())}
+    columns = {"prediction": _texts(answers.values).take(from_numpy(answers.codes))}
     if explain:
         columns["branch"] = from_numpy(branches + 1)
         pairs = zip(evaluation.reasons(rows), answers.map(spell, "", object), strict=True)

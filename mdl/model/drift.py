@@ -1,7 +1,8 @@
 """How far some rows, with or without labels, lie from those that a model learned from."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from scipy.special import chdtrc
 from mdl.data.describe import outside
 from mdl.data.files import FileOptions
 from mdl.data.notices import notify
+from mdl.data.readings import tidy
 from mdl.data.table import Counts, Rows, Words, blanks, sums, total
 from mdl.errors import DataError, check_type
 from mdl.evaluation.calibration import Band
@@ -20,12 +22,14 @@ from mdl.evaluation.text.wording import aligned, counted, percent
 from mdl.language.primitives_file import Primitives
 from mdl.language.program import ColumnRef
 from mdl.language.tokens import spell
+from mdl.model.large.streams import batches_for
 from mdl.model.model import NO_PROFILES, Model, load
 from mdl.reading.sources import Source
 
 _MODERATE, _LARGE = 0.1, 0.25
 """The limits that lenders commonly set on the index."""
 _DECILES = np.arange(1, 10) / 10
+_ROWS, _BINS, _CHANCE = range(3)
 
 
 class ColumnDrift(NamedTuple):
@@ -81,46 +85,69 @@ def drift(
     """
     check_type("model", model, Model | str | Path, "a Model or its file")
     model = model if isinstance(model, Model) else load(model, primitives)
-    source = Source(X, file=FileOptions(encoding, sheet, header_row)).kept_open(model.schema)
-    rows = source.rows(model.training.schema, model.tree.columns)
-    counts = source.counts(count, model.count_column)
-    if not (size := total(np.ones(rows.count, dtype=bool), counts)):
+    source = Source(X, file=FileOptions(encoding, sheet, header_row))
+    names, sums_of = [*dict.fromkeys(model.tree.columns)], defaultdict[object, Any](int)
+    more = [tidy(name) for name in (count, model.count_column) if name]
+    with closing(batches_for(model, source, more)) as batches:
+        for batch in batches:
+            rows = batch.rows(model.training.schema, names)
+            for key, own in _sums(model, rows, batch.counts(count, model.count_column)):
+                sums_of[key] += own
+    if not (size := int(sums_of[_ROWS])):
         raise DataError("the table is empty: it has a header but no rows")
-    names = [*dict.fromkeys(model.tree.columns)]
     if names and not model.profiles:
         notify(f"The columns have no index, as {NO_PROFILES}.")
-    columns = {name: _of_column(model, name, rows, counts, size) for name in names}
+    columns = {name: _of_column(model, name, sums_of[name], size) for name in names}
     columns = dict(sorted(columns.items(), key=lambda named: -(named[1].psi or 0)))
     if (positive := model.positive) is None:
-        answers = model.training.answers(rows)[1]
-        now = Counter(dict(zip(answers.values, sums(answers.codes, counts), strict=False)))
         before = sum(model.confusion.values(), Counter[str]())
-        index = _index([[side[label] for label in before | now] for side in (before, now)], model)
+        index = _index([[before[k] for k in (*model.schema.labels, "")], sums_of[_BINS]], model)
         return Drift(size, *index, None, None, None, columns)
-    by_level, level = model.training.levels_of(rows)
-    chances = np.exp2(by_level[:, model.schema.labels.index(positive)])[level]
     levels = model.training.fit.levels
-    learned, sizes = np.array([e.chance for e in levels]), np.array([e.rows for e in levels])
-    deciles = np.unique(np.quantile(learned, _DECILES, weights=sizes, method="inverted_cdf"))
-    # The margin keeps the last digit of a chance from deciding its bin.
-    edges = deciles + 1e-9 * np.minimum(deciles, 1 - deciles) + 1e-15
-    sides = (learned, sizes), (chances, counts)
-    index = _index([sums(edges.searchsorted(p), n, len(edges) + 1) for p, n in sides], model)
-    mean = float(np.average(chances, weights=counts))
+    learned = _by_decile(model, np.array([e.chance for e in levels]), [e.rows for e in levels])
+    index, mean = _index([learned, sums_of[_BINS]], model), float(sums_of[_CHANCE] / size)
     return Drift(size, *index, positive, mean, Band.of(levels).chance, columns)
 
 
-def _of_column(
-    model: Model, name: str, rows: Rows, counts: Counts | None, size: int
-) -> ColumnDrift:
-    column, cells = model.training.schema.column(name), rows.cells[name]
-    is_blank, is_new = blanks(cells), outside(column, cells)
-    if isinstance(cells, Words) and column.categories and not column.is_hidden:
-        is_new = cells.indices_in(column.categories) < 0
-    blank, unseen = (total(some, counts) / size for some in (is_blank, is_new & ~is_blank))
+def _sums(model: Model, rows: Rows, counts: Counts | None) -> Iterator[tuple[object, Any]]:
+    """What adds up over batches. A column has its blank rows, its unseen ones, and its bins."""
+    labels = model.schema.labels
+    yield _ROWS, total(np.ones(rows.count, dtype=bool), counts)
+    if not rows.count:
+        return
+    for name in dict.fromkeys(model.tree.columns):
+        column, cells = model.training.schema.column(name), rows.cells[name]
+        is_blank, is_new = blanks(cells), outside(column, cells)
+        if isinstance(cells, Words) and column.categories and not column.is_hidden:
+            is_new = cells.indices_in(column.categories) < 0
+        bins = profile.counts_of(cells, counts) if (profile := model.profiles.get(name)) else []
+        yield name, np.array([total(is_blank, counts), total(is_new & ~is_blank, counts), *bins])
+    if (positive := model.positive) is None:
+        places = model.training.answers(rows)[1].indices_in(labels) % (len(labels) + 1)
+        yield _BINS, sums(places, counts, len(labels) + 1)
+        return
+    by_level, level = model.training.levels_of(rows)
+    chances, sizes = (
+        np.exp2(by_level[:, labels.index(positive)]),
+        sums(level, counts, len(by_level)),
+    )
+    yield _BINS, _by_decile(model, chances, sizes)
+    yield _CHANCE, chances @ sizes
+
+
+def _by_decile(model: Model, chances: Any, counts: Any) -> Counts:
+    learned, sizes = np.array([level[:2] for level in model.training.fit.levels]).T
+    deciles = np.unique(np.quantile(learned, _DECILES, weights=sizes, method="inverted_cdf"))
+    # The margin keeps the last digit of a chance from deciding its bin.
+    edges = deciles + 1e-9 * np.minimum(deciles, 1 - deciles) + 1e-15
+    return sums(edges.searchsorted(chances), counts, len(edges) + 1)
+
+
+def _of_column(model: Model, name: str, summed: Counts, size: int) -> ColumnDrift:
+    blank, unseen = (summed[:2] / size).tolist()
     if not (profile := model.profiles.get(name)):
         return ColumnDrift(None, None, blank, None, unseen)
-    index = _index([profile.counts, profile.counts_of(cells, counts)], model)
+    index = _index([profile.counts, summed[2:]], model)
     return ColumnDrift(*index, blank, profile.blank_share, unseen)
 
 

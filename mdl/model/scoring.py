@@ -12,7 +12,7 @@ from mdl.coding.certificate import reading_bits
 from mdl.coding.code import Code
 from mdl.coding.widening import respelled, widen
 from mdl.data.amounts import Amounts
-from mdl.data.features import seen_as
+from mdl.data.features import seen_as, sources_of
 from mdl.data.files import FileOptions
 from mdl.data.hashes import fingerprint
 from mdl.data.identifiers import group_notices
@@ -32,10 +32,15 @@ from mdl.model.contrasts import challenger_of, compared, subgroups
 from mdl.model.files.atomic import check_writable
 from mdl.model.files.migrations import comparable_fingerprint
 from mdl.model.holdout import evaluate_held_out
+from mdl.model.large.batches import Reader
+from mdl.model.large.counting import count_programs
+from mdl.model.large.passes import LOADED_WHOLE, Passes, large_pieces
+from mdl.model.large.recount import with_groups_of
+from mdl.model.large.sampling import draw_sample
 from mdl.model.model import Model
 from mdl.model.result import GIVEN
 from mdl.model.sources import Given, ProgramSource, resolve_unchanged
-from mdl.options import DELTA, check_delta
+from mdl.options import DELTA, MEMORY, check_delta
 from mdl.reading.sources import Source
 
 
@@ -90,9 +95,15 @@ def score(
         check_writable(output, [program, X, schema, grammar, primitives, against])
     amounts = Amounts(count, weight, group, independent)
     source = Source(X, y, target, ignore, schema, amounts, FileOptions(encoding, sheet, header_row))
+    asked = Asked(holdout, cutoff, by, against, functions, output)
+    if large := large_pieces(source):
+        usual = model and (model.count_column or model.weight_column)
+        if usual or any(each is not None for each in (count, weight, by, against, output)):
+            notify(LOADED_WHOLE.format("count, weight, by, against and output"))
+        else:
+            return _scored_in_batches(given, source, Passes(large), delta, asked)
     source = source.kept_open(model.schema if model else None)
     table = table_for(model, source) if model else source.table()
-    asked = Asked(holdout, cutoff, by, against, functions, output)
     return scored(given, source, table, delta, asked)
 
 
@@ -147,6 +158,30 @@ def scored(given: Given, source: Source, table: Table, delta: float, asked: Aske
             notify("One of the two was fitted to these rows, so the differences have no intervals.")
         result = replace(result, against=compared(result, other, source, table, are_new))
     return result
+
+
+def _scored_in_batches(
+    given: Given, source: Source, passes: Passes, delta: float, asked: Asked
+) -> Evaluation:
+    if model := given.model:
+        amounts = source.amounts.or_else(None, None, model.named_group_column)
+        source = source._replace(schema=model.schema, amounts=amounts)
+    only = sources_of(model.training.schema, model.tree.columns) if model else None
+    reader = Reader.of(source, passes.table, only=only)
+    sample = draw_sample(reader, passes, MEMORY).uniform if reader.group or not model else None
+    schema = model.schema if model else sample.schema if sample else reader.schema
+    grammar, tree, *_ = given = given.for_table(schema, will_search=False)
+    assert tree
+    if not model:
+        tree = respelled(tree, schema.labels)
+        schema = widen(schema, tree, grammar)
+    code = Code(grammar, schema)
+    if not (table := count_programs([tree], code, reader, passes).training[0]):
+        raise MdlError(f"no row has a label in the target column {schema.target!r}")
+    found = scored(given._replace(tree=tree), source, table, delta, asked)
+    if not (sample and sample.groups):
+        return found
+    return with_groups_of(found, sample, code).with_intervals(seen_as(sample, code.schema))
 
 
 def _holdout(evaluation: Evaluation, code: Code, model: Model | None) -> Holdout | None:

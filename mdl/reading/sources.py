@@ -18,6 +18,7 @@ from mdl.data.files import FileOptions, file_sheet
 from mdl.data.labels import under_listed
 from mdl.data.memory import memory_sheet, with_labels
 from mdl.data.notices import notify
+from mdl.data.pieces import pieces_of, whole_sheet
 from mdl.data.raw import RawColumn, Sheet
 from mdl.data.readings import tidy
 from mdl.data.schema import FIELD, Column, PartialSchema, Schema, with_fields
@@ -96,10 +97,14 @@ class Source(NamedTuple):
         _check_is_file(X, self.file)
         if isinstance(X, Table | Rows | Sheet):
             return self
-        if not isinstance(X, str | Path):
-            return self._replace(X=memory_sheet(X, given))
-        if self.y is not None:
+        is_path = isinstance(X, str | Path)
+        if is_path and self.y is not None:
             raise DataError("a file brings its own labels: leave out y, and name them with target=")
+        is_file = is_path and (X == "-" or Path(X).is_file())
+        if not is_file and (pieces := pieces_of(X, self.file)):
+            return self._replace(X=whole_sheet(pieces), file=FileOptions())
+        if not is_path:
+            return self._replace(X=memory_sheet(X, given))
         expected = [
             given.target,
             self.target,

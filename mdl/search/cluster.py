@@ -3,12 +3,15 @@
 import pickle
 import threading
 import warnings
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from math import inf
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from distributed import Client, Future, KilledWorker
 
@@ -121,7 +124,31 @@ class Link:
 
 @contextmanager
 def connect(cluster: Any, budget: Budget) -> Iterator[Link]:
-    """To a scheduler's address, or through a client, which then stays open."""
+    with _client_of(cluster) as client:
+        yield Link(client, budget)
+
+
+def mapped(cluster: Any, function: Callable[..., _T], calls: Sequence[Any]) -> Iterator[_T]:
+    """`function(*call)` for each call in turn. Dask runs a task again if its worker dies."""
+    with _client_of(cluster) as client:
+        tasks = [pickle.dumps((_call_each, (partial(_call, function), [call]))) for call in calls]
+        futures = deque(
+            client.map(partial(_checked_task(), []), tasks, pure=False, key=f"mdl-{uuid4().hex}")
+        )
+        try:
+            while futures:
+                yield futures.popleft().result()[0]
+        except LOST as error:
+            raise MdlError(f"the cluster was lost while it read the table: {error}") from None
+
+
+def _call(function: Callable[..., _T], _: list[bytes], *call: Any) -> _T:
+    return function(*call)
+
+
+@contextmanager
+def _client_of(cluster: Any) -> Iterator[Client]:
+    """To a scheduler's address, or the client itself, which then stays open."""
     with ExitStack() as stack:
         client = cluster
         try:
@@ -135,7 +162,7 @@ def connect(cluster: Any, budget: Budget) -> Iterator[Link]:
         except (OSError, ValueError) as error:
             cause = str(error).splitlines()[0]
             raise MdlError(f"cannot use the Dask cluster at {cluster}: {cause}") from None
-        yield Link(client, budget)
+        yield client
 
 
 def _call_each(sent: list[bytes], function: Callable[..., _T], calls: Sequence[Any]) -> list[_T]:

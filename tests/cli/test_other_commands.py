@@ -235,7 +235,9 @@ def test_a_last_column_that_is_no_target_points_to_the_option(mdl, command):
 
 
 def test_help_does_not_take_every_model_for_a_rule(mdl):
-    assert "classifier (learn's default)" in " ".join(mdl("risk", "--help").out.split())
+    assert "classifier or structured (learn's default)" in " ".join(
+        mdl("risk", "--help").out.split()
+    )
     assert "learn or risk" in " ".join(mdl("predict", "--help").out.split())
 
 

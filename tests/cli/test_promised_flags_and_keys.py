@@ -80,7 +80,7 @@ KEYS = [
     (["encode", RULE, "steps.csv"], "program bits code tests pieces.code pieces.role pieces.text"),
     (["decode", "00", "steps.csv"], "program bits code tests"),
     (["enumerate", "steps.csv", "--max-bits", "2"], "program bits code"),
-    (["kraft", "steps.csv", "--max-bits", "9"], "sum counts prefix_free clash compared_bits"),
+    (["kraft", "steps.csv", "--max-bits", "9"], "sum counts costs prefix_free clash compared_bits"),
     (
         ["srm", "steps.csv", "--family", "histogram"],
         "family chosen bound exact rows delta loss_name stopped assumed notices trials.name "

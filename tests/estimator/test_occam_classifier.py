@@ -57,6 +57,8 @@ def test_parameters_are_the_keywords_of_learn():
         "header_row",
         "test_output",
         "folds",
+        "top",
+        "all",
     }
     defaults = {name: keywords[name].default for name in keywords.keys() - left_out}
     assert mdl.OccamClassifier().get_params() == defaults

@@ -11,11 +11,12 @@ from pathlib import Path
 from mdl.errors import MdlError
 
 
-def write_file(path: str | Path, content: str | bytes) -> None:
+def write_file(path: str | Path, content: str | bytes | Iterable[bytes]) -> None:
     """Replace the file in one step. If that fails, the earlier file stays whole."""
     with _temporary_beside(path) as (temporary, target):
         with temporary.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            content = content.encode() if isinstance(content, str) else content
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
@@ -28,10 +29,18 @@ def check_writable(path: str | Path, inputs: Iterable[object] = ()) -> None:
     if path == "-":
         raise MdlError("cannot write '-': name a file, or leave the option out")
     for source in inputs:
-        if isinstance(source, str | Path) and _same_file(path, source):
+        if isinstance(source, str | Path) and (_same_file(path, source) or _covers(source, path)):
             raise MdlError(f"cannot write {str(path)!r}: it is an input of this run")
     with _temporary_beside(path):
         pass
+
+
+def _covers(source: str | Path, path: str | Path) -> bool:
+    """Whether the path lies in a folder, or fits a pattern, that is read as one table."""
+    place, target = os.path.abspath(source), Path(os.path.abspath(path))
+    if os.path.isdir(place):
+        return target.is_relative_to(place) and not target.name.startswith((".", "_"))
+    return "*" in place and '"' not in place and not os.path.exists(place) and target.match(place)
 
 
 def _same_file(path: str | Path, source: str | Path) -> bool:

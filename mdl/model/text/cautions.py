@@ -19,14 +19,14 @@ def unsearched_notice(objective: str) -> str:
 
 
 def cautions(result: Result, table: Table) -> Iterator[str]:
-    can_ignore = len(result.schema.columns) > 1
-    for name in dict.fromkeys(result.tree.columns) if can_ignore else ():
+    advice = ": ignore the column" * (len(result.schema.columns) > 1)
+    for name in dict.fromkeys(result.tree.columns):
         column = result.training.schema.column(name)
         # Text that differs in every row, such as a message, is an ordinary input.
         if column.kind != "text" and is_identifier(column, table.rows.cells[name], table.counts):
             yield (
                 f"The program uses {name!r}, which looks like an identifier. If new rows get new "
-                "ones, the bound may not hold for them: ignore the column."
+                f"ones, the bound may not hold for them{advice}."
             )
     yield from leaks(result.training, table)
     yield from date_cuts(result.training)

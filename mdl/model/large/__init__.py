@@ -1,0 +1,1 @@
+"""Tables larger than memory: a search on a sample, and counts over all rows, batch by batch."""

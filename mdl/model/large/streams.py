@@ -1,0 +1,25 @@
+"""A table as a stream of batches, for the jobs that need no labels."""
+
+from collections.abc import Collection, Generator
+
+from mdl.data.features import sources_of
+from mdl.data.notices import after_rows, each_kind_once
+from mdl.data.pieces import sheets_of
+from mdl.model.large.passes import large_pieces
+from mdl.model.model import Model
+from mdl.reading.sources import Source
+
+
+def batches_for(
+    model: Model, source: Source, more: Collection[str] = ()
+) -> Generator[Source, None, None]:
+    """Each has at least the columns that the model needs, and `more`. A small table is one."""
+    if not (table := large_pieces(source)):
+        yield source.kept_open(model.schema)
+        return
+    names, rows = [*sources_of(model.training.schema, model.tree.columns), *more], 0
+    with each_kind_once():
+        for sheet in (sheet for piece in table.pieces for sheet in sheets_of(piece, names)):
+            with after_rows(rows):
+                yield Source(sheet)
+            rows += len(sheet.load([0])[0])
