@@ -201,9 +201,7 @@ def _fit_and_validate(asked: Request, given: Given, table: Table, held_out: Tabl
     notify(*start_cautions(given, table, held_out is not None, folds is not None))
     settings = settings_of(asked, table, given)
     check_request(asked, settings)
-    if not given.grammar.is_shipped:
-        notify(*grammar_notices(Code(given.grammar, table.schema)))
-    model = _fit(table, given, settings, asked.class_weight, output, asked.progress)
+    model = _fit(table, given, settings, asked.class_weight, output, asked.progress, is_first=True)
     if asked.all:
         model = with_ties(model, table, settings)
     elif asked.top is not None:
@@ -242,6 +240,7 @@ def _fit(
     class_weight: object,
     output: str | Path | None,
     progress: Callable[[Progress], None] | None,
+    is_first: bool = False,
 ) -> Model:
     began = monotonic()
     if given.model and has_changed(given.model, table):
@@ -255,6 +254,8 @@ def _fit(
         settings = replace(settings, start=start)
     code, identity = Code(given.grammar, table.schema), fingerprint(table)
     table = replace(seen_as(table, code.schema), schema=code.schema)
+    if is_first:
+        notify(*grammar_notices(code))
     if settings.objective == "consistent":
         _refuse_disagreement(table)
     class_weights = None if class_weight is None else true_class_weights(class_weight, table)

@@ -113,7 +113,8 @@ def csv_bytes(table: Any, has_header: bool = True) -> bytes:
     if table.num_rows:
         ends = [*"," * (table.num_columns - 1), "\n"]
         nothing = pa.scalar("", pa.large_string())
-        lines = whole(pc.binary_join_element_wise(*map(cells, table.columns, ends), nothing))
+        first, *others = map(cells, table.columns, ends)
+        lines = whole(pc.binary_join_element_wise(first, *others, nothing) if others else first)
         content += lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes()
     if changed:
         notify(

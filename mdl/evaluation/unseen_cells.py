@@ -34,13 +34,13 @@ def unseen_cells(
                 "figures may not hold for them."
             )
         before = profile.blank_share if (profile := profiles.get(column.name)) else 0
-        gaps = int(blanks(cells).sum())
+        gaps = int(blanks(cells).sum()) if before else 0
         if before and gaps - before * rows.count > max(usual * rows.count, _LEAST_DRIFT):
             yield (
                 f"{name} is blank in {gaps / rows.count:.0%} of these rows and was in {before:.1%} "
                 "of the training rows, so the answers may be off; `mdl drift` tells how far."
             )
-        if column.kind == "list":
+        if column.kind == "list" or not (strays or isinstance(cells, Words)):
             continue
         for is_odd, is_blank in zip(_odd_cells(column, cells), (True, False), strict=True):
             if len(odd := _bearing(evaluation, rows, column, np.flatnonzero(is_odd))):

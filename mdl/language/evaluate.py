@@ -60,7 +60,7 @@ def route(program: Program, rows: Rows, grammar: Grammar) -> NDArray[np.intp]:
         condition, then, otherwise = node.fork
         some = Rows({name: rows.cells[name][here] for name in condition.columns}, len(here))
         holds = evaluate(condition, some, grammar) if len(here) else np.zeros(0, dtype=bool)
-        pending += [(otherwise, here[~holds]), (then, here[holds])]
+        pending += [(otherwise, here.compress(~holds)), (then, here.compress(holds))]
     return reached
 
 

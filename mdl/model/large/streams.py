@@ -1,6 +1,9 @@
 """A table as a stream of batches, for the jobs that need no labels."""
 
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
 
 from mdl.data.features import sources_of
 from mdl.data.notices import after_rows, each_kind_once
@@ -8,6 +11,22 @@ from mdl.data.pieces import sheets_of
 from mdl.model.large.passes import large_pieces
 from mdl.model.model import Model
 from mdl.reading.sources import Source
+
+_T = TypeVar("_T")
+
+
+def ahead(items: Iterator[_T]) -> Iterator[_T]:
+    """The same items. Another thread makes the next one while the caller works on this one."""
+    context = copy_context()
+
+    def following() -> _T | None:
+        return context.run(lambda: next(items, None))
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(following)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(following)
+            yield item
 
 
 def batches_for(
@@ -19,7 +38,7 @@ def batches_for(
         return
     names, rows = [*sources_of(model.training.schema, model.tree.columns), *more], 0
     with each_kind_once():
-        for sheet in (sheet for piece in table.pieces for sheet in sheets_of(piece, names)):
+        for sheet in ahead(sheet for piece in table.pieces for sheet in sheets_of(piece, names)):
             with after_rows(rows):
                 yield Source(sheet)
             rows += len(sheet.load([0])[0])
