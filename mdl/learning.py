@@ -12,19 +12,17 @@ from typing import Any, ParamSpec
 
 from mdl import families
 from mdl.coding.code import Code, seen_by
-from mdl.coding.costs import grammar_notices
+from mdl.coding.notices import grammar_notices
 from mdl.coding.widening import respelled, widen
 from mdl.data.amounts import Amounts
 from mdl.data.features import seen_as
 from mdl.data.files import FileOptions
 from mdl.data.hashes import disagreement, fingerprint
 from mdl.data.identifiers import group_notices, without_identifiers
-from mdl.data.notices import by_remark, notify, recorded_notices
-from mdl.data.schema import Schema
+from mdl.data.notices import notify, recorded_notices
 from mdl.data.splits import check_folds
 from mdl.data.table import Table
 from mdl.errors import MdlError, NoConsistentProgram, UnsavedModel
-from mdl.language.grammar import Grammar
 from mdl.language.program import Program
 from mdl.language.tokens import spell
 from mdl.model.alternatives import MOST_LISTED, check_request, with_runners_up, with_ties
@@ -151,7 +149,8 @@ def _passes(asked: Request, source: Source, given: Given) -> Passes | None:
     if not (table := large_pieces(source, asked.memory)):
         return None
     names = ("count", "weight", "test_where", "test_output", "folds", "top")
-    needs = [name for name in names if getattr(asked, name) is not None] + ["all"] * asked.all
+    needs = [f"the option {name}" for name in names if getattr(asked, name) is not None]
+    needs += ["the option all"] * asked.all
     needs += ["count"] * bool(source.amounts.columns.get("count") and asked.count is None)
     is_card = families.family_of(given.grammar) is families.SCORECARDS
     needs += ["a card's class_weight"] * (is_card and asked.class_weight is not None)
@@ -195,7 +194,7 @@ def _fit_and_validate(asked: Request, given: Given, table: Table, held_out: Tabl
     seen = {column.name: column.source for column in seen_by(given.grammar, table.schema).columns}
     wanted = [seen.get(name, name) for name in wanted]
     table = table if asked.independent else without_identifiers(table, wanted)
-    notify(*group_notices(table), *_unused_parts(table.schema, given.grammar))
+    notify(*group_notices(table))
     if folds is not None:
         check_folds(folds, table)
     notify(*start_cautions(given, table, held_out is not None, folds is not None))
@@ -279,18 +278,6 @@ def _fit(
     if settings.objective not in outcome.picks:
         raise _none_without_errors(outcome, settings)
     return replace(auditor.model(outcome), seconds=monotonic() - began)
-
-
-def _unused_parts(schema: Schema, grammar: Grammar) -> list[str]:
-    """Notices of what a grammar without features cannot see."""
-    if grammar.has_features:
-        return []
-    times = "this grammar sees only the day, not the time"
-    remarks = [(column.name, times) for column in schema.columns if column.times]
-    if not any(primitive.is_of_cells for primitive in grammar.primitives.values()):
-        lists = "this grammar has no test of a list's items"
-        remarks += [(column.name, lists) for column in schema.columns if column.kind == "list"]
-    return by_remark(remarks)
 
 
 def _refuse_disagreement(table: Table) -> None:

@@ -40,8 +40,9 @@ def kraft(
     """Check Kraft's inequality exactly, for our code or for yours."""
     from mdl.bounds import kraft_sum
     from mdl.coding.census import count_programs, enumerate_programs
-    from mdl.coding.costs import costs_of, grammar_notices
+    from mdl.coding.costs import costs_of
     from mdl.coding.kraft import find_clash
+    from mdl.coding.notices import grammar_notices
     from mdl.data.notices import notify
 
     if data is not None and codewords is None:

@@ -20,7 +20,8 @@ def argument(metavar: str, text: str) -> Any:
 
 
 DATA_HELP = (
-    "A CSV, Excel, Parquet, JSON Lines, ARFF, Stata, SPSS or SAS file, or - for standard input."
+    "A CSV, Excel, Parquet, JSON Lines, ARFF, Stata, SPSS or SAS file; a folder or a pattern "
+    "of such files; or - for standard input."
 )
 
 Data = Annotated[str, argument("DATA", DATA_HELP)]

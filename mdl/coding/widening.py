@@ -7,7 +7,7 @@ from decimal import Decimal
 from mdl.coding.code import seen_by
 from mdl.data.labels import as_listed
 from mdl.data.notices import notify
-from mdl.data.schema import Column, Schema, short_name, with_fields
+from mdl.data.schema import FIELD, PLAIN_FIELD, Column, Schema, short_name, with_fields
 from mdl.errors import suggestion
 from mdl.language.grammar import Grammar
 from mdl.language.program import Argument, Label, Program, column_of
@@ -118,7 +118,7 @@ def _with_room(column: Column, terminal: str, value: Argument) -> Column:
 
 def _notice(column: Column, terminal: str, value: Argument) -> str:
     assert not isinstance(value, Program)
-    column = replace(column, name=short_name(column.name))
+    column = replace(column, name=column.name.removesuffix(FIELD + PLAIN_FIELD).replace(FIELD, "."))
     if terminal == "missing":
         return f"No row has a missing {column.name!r}."
     if isinstance(value, str) and column.kind == "text" and not column.categories:

@@ -18,6 +18,7 @@ from mdl.data.columns import (
     listed_columns,
     load_columns,
     offered_columns,
+    with_absent_keys,
 )
 from mdl.data.describe import describe, outside, with_stand_ins
 from mdl.data.grouping import groups_of
@@ -47,6 +48,7 @@ Portion: TypeAlias = tuple[NDArray[np.intp], Counts]
 
 def assemble_rows(sheet: Sheet, schema: Schema, names: Collection[str]) -> tuple[Rows, list[str]]:
     inputs = input_names(schema, names)
+    sheet = with_absent_keys(sheet, schema, inputs)
     raws = load_columns(sheet, header_of(sheet, schema, inputs), inputs)
     count = len(next(iter(raws.values())) if raws else sheet.load([0])[0])
     rows, notices = rows_of(parse_columns(schema.columns, raws), count)

@@ -12,6 +12,7 @@ from pyarrow import types
 from mdl.data.schema import ColumnKind
 from mdl.errors import DataError
 
+ONLY_INPUTS = "; only an input may hold lists, and then in every cell that is not blank"
 _DAY = timedelta(days=1)
 _DAYS_IN_MONTH = 30
 _ENDLESS = 2**63 - 1
@@ -109,7 +110,8 @@ def cell_type(held: Any) -> CellType:
     for holds, found in CELL_TYPES.items():
         if holds(held):
             return found
-    raise DataError(f"a cell holds a {held}, not a real number or a text")
+    hint = ONLY_INPUTS * hasattr(held, "value_type")
+    raise DataError(f"a cell holds a {held}, not a real number or a text{hint}")
 
 
 def usual_form(array: Any) -> Any:

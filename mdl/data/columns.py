@@ -28,6 +28,7 @@ def listed_columns(
         raise DataError(f"the schema's target is {schema.target!r}, not {target!r}")
     schema = schema.without(set(ignore))
     names = [*input_names(schema, only), target]
+    sheet = with_absent_keys(sheet, schema, names[:-1])
     header = header_of(sheet, schema, names)
     _require(ignore, [*header, *schema.ignored], target)
     return header, schema, load_columns(sheet, header, names)
@@ -59,6 +60,16 @@ def input_names(schema: Schema, names: Collection[str] | None) -> list[str]:
     """In the schema's order, whatever collection names them."""
     wanted = None if names is None else {schema.column(name).name for name in sorted(names)}
     return [column.name for column in schema.columns if wanted is None or column.name in wanted]
+
+
+def with_absent_keys(sheet: Sheet, schema: Schema, names: Collection[str]) -> Sheet:
+    """Where the records are there but none has a key, that key's cells are missing."""
+    roots = {*sheet.names, *(keys[0] for keys in sheet.keys.values())}
+    for column in map(schema.column, names):
+        if column.keys and column.keys[0] in roots and column.name not in map(tidy, sheet.names):
+            sheet.notices.append(f"No row has a {column.name!r}, so it is missing.")
+            sheet = sheet.with_column(column.name, RawColumn([None] * len(sheet.load([0])[0])))
+    return sheet
 
 
 def header_of(sheet: Sheet, schema: Schema | None = None, needed: Sequence[str] = ()) -> list[str]:

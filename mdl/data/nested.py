@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mdl.data.limits import MAX_FIELDS, MAX_ITEMS, MAX_RECORD_DEPTH
+from mdl.data.notices import quoted
 from mdl.data.parts import ARROW, is_absent, whole
 from mdl.data.readings import tidy
 from mdl.data.schema import PLAIN_FIELD
@@ -35,7 +36,7 @@ def shape_of(cells: Any) -> Literal["list", "record"] | None:
         return "list" if is_list else "record" if pa.types.is_struct(cells.type) else None
     if isinstance(cells, np.ndarray) and cells.dtype != object:
         return None
-    filled = (cell for cell in cells if not is_absent(cell))
+    filled = (cell for cell in cells if not _is_blank(cell))
     first = next(filled, None)
     if isinstance(first, _LISTS):
         return "list" if all(isinstance(cell, _LISTS) for cell in filled) else None
@@ -88,9 +89,13 @@ def split(cells: Any) -> Split:
 def _length(cell: Any) -> int:
     if isinstance(cell, _LISTS):
         return len(cell)
-    if is_absent(cell) or (isinstance(cell, str) and not cell):
+    if _is_blank(cell):
         return -1
-    raise DataError("a cell holds no list; lists come from JSON Lines, Parquet and data frames")
+    raise DataError(f"it must hold lists, but a cell holds {quoted(str(cell))}")
+
+
+def _is_blank(cell: Any) -> bool:
+    return is_absent(cell) or (isinstance(cell, str) and not cell)
 
 
 def _in_order(cell: Any) -> Sequence[Any]:

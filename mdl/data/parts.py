@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mdl.data.cell_types import NUMERAL, CellType, cell_type, usual_form
+from mdl.data.cell_types import NUMERAL, ONLY_INPUTS, CellType, cell_type, usual_form
 from mdl.data.readings import tidy
 from mdl.errors import DataError
 
@@ -60,7 +60,8 @@ def _from_objects(rows: slice | list[int], cells: Sequence[Any]) -> Part:
     if type(first).__name__ in _ABSENT:
         return _part(rows, pa.nulls(len(cells)))
     if isinstance(first, _NO_CELLS):
-        raise DataError(f"a cell holds a {type(first).__name__}, not a real number or a text")
+        hint = ONLY_INPUTS * isinstance(first, list | set | np.ndarray)
+        raise DataError(f"a cell holds a {type(first).__name__}, not a real number or a text{hint}")
     if isinstance(first, frozenset):
         # The order in which Python prints a set differs between runs.
         return _part(rows, pa.array([tidy(str(sorted(map(repr, cell)))) for cell in cells]))

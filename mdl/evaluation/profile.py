@@ -1,15 +1,17 @@
 """How the training rows were spread over a column, in a few counts that a model can keep."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from mdl.data.lists import Lists
 from mdl.data.schema import FIELD, Column, Schema
-from mdl.data.table import Cells, Counts, Table, Words, blanks, sums, total
+from mdl.data.table import Cells, Counts, Rows, Table, Words, blanks, sums, total
+from mdl.language.evaluate import evaluate
 from mdl.language.grammar import Grammar
-from mdl.language.program import ColumnRef, Program
+from mdl.language.lines import text_of
+from mdl.language.program import LIST_TESTS, ColumnRef, Program, column_of
 from mdl.language.walk import parts
 
 _DECILES = np.arange(1, 10) / 10
@@ -32,6 +34,7 @@ class Profile(NamedTuple):
         is_usual = 2 * total(is_filled, counts) >= total(is_filled | True, counts)
         if isinstance(cells, Words):
             texts = [t for t in column.categories if t and (column.kind != "text" or t in quoted)]
+            texts = [*cells.values[:-1]] if column.kind == "list" else texts
             sizes = cls(texts, [], None).counts_of(cells, counts)
             commonest = int(np.argmax(sizes))
             return cls(texts, sizes, texts[commonest] if commonest < len(texts) else None)
@@ -68,7 +71,7 @@ class Profile(NamedTuple):
 
 
 def profiles_of(
-    table: Table, schema: Schema, grammar: Grammar, programs: Iterable[Program]
+    table: Table, schema: Schema, grammar: Grammar, programs: Collection[Program]
 ) -> dict[str, Profile]:
     """Of the columns that the programs use."""
     quoted: dict[str, set[object]] = {}
@@ -77,5 +80,17 @@ def profiles_of(
             quoted.setdefault(value.name, set())
         elif name in quoted:
             quoted[name].update(value if isinstance(value, tuple) else [value])
-    cells, counts = table.rows.cells, table.counts
-    return {n: Profile.of(schema.column(n), cells[n], counts, quoted[n]) for n in sorted(quoted)}
+    cells = {name: binned_cells(name, table.rows, programs, grammar) for name in sorted(quoted)}
+    return {n: Profile.of(schema.column(n), cells[n], table.counts, quoted[n]) for n in cells}
+
+
+def binned_cells(name: str, rows: Rows, programs: Collection[Program], grammar: Grammar) -> Cells:
+    """A column's cells. A list is known only by the first of the programs' tests that it meets."""
+    if not isinstance(cells := rows.cells[name], Lists):
+        return cells
+    nodes = (node for program in programs for node in program.walk() if node.op in LIST_TESTS)
+    tests = {text_of(n, grammar): n for n in nodes if name in map(column_of, n.args)}
+    texts, codes = sorted(tests), np.full(rows.count, len(tests), dtype=np.int32)
+    for at in reversed(range(len(texts))):
+        codes[evaluate(tests[texts[at]], rows, grammar)] = at
+    return Words(np.where(cells.codes < 0, -1, codes), (*texts, "none of the tests"))

@@ -50,6 +50,8 @@ class Grouping(NamedTuple):
     drawn: Counted
     """Of one row from each group."""
     drawn_charge: Charge
+    is_sample: bool = False
+    """Whether all this is of a uniform sample of the table's groups."""
 
 
 class Sample(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from mdl.language.program import Program
-from mdl.language.rules import Alternative, read_rules, with_weights
+from mdl.language.rules import Alternative, with_weights
 
 if TYPE_CHECKING:
     from mdl.language.grammar import Grammar
@@ -27,8 +27,7 @@ def fitted_source(grammar: "Grammar", programs: Iterable[Program]) -> str:
     for rule in sorted(grammar.alternatives, key=lambda rule: len(grammar.alternatives[rule])):
         for op, share in grammar.shares(rule).items():
             priors[grammar.alternatives[rule][op]] = _PRIOR_USES * float(share)
-    weights = [uses[each] + priors.get(each, 1) for each in read_rules(grammar.source)[1].values()]
-    numbers = [int(alias.rpartition("__")[2]) for alias in read_rules(grammar.source)[1]]
-    source = with_weights(grammar.source, dict(zip(numbers, weights, strict=True)))
+    weights = {at: uses[each] + priors.get(each, 1) for each, at in grammar.alias_numbers.items()}
+    source = with_weights(grammar.source, weights)
     note = f"{FITTED}. A bound holds only for rows that had no part in those.\n"
     return source if source.startswith(FITTED) else note + source

@@ -62,6 +62,8 @@ class Grammar:
         self.alternatives = self._syntax.alternatives
         """For each rule, the alternatives that it can derive, by alias."""
         self.keywords = self._syntax.keywords
+        self.alias_numbers = {each: int(name.rpartition("__")[2]) for name, each in aliased.items()}
+        """Each alternative's place among the aliases of the source."""
         first_with: dict[frozenset[Alternative], str] = {}
         self.type_of = {
             rule: first_with.setdefault(frozenset(found.values()), rule)

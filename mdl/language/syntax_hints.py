@@ -23,6 +23,8 @@ def advice(text: str, position: int, expected: Collection[str]) -> str | None:
     for pattern, needs, cure in _HINTS:
         if re.match(pattern, rest) and (needs is None or needs in expected):
             return cure
+    if re.match(r"\.[^\W\d]", rest) and re.search(r"\w$", before):
+        return "a name with a dot goes in backticks"
     if rest.startswith("(") and (name := re.search(r"\w+$", before)):
         return f"there is no function {name[0]!r}"
     return None

@@ -28,6 +28,10 @@ def settings_of(options: Options, table: Table, given: Given) -> Settings:
     objective = family.objective if options.rate is None else "linear"
     as_given = {option.name: getattr(options, option.name) for option in fields(SearchOptions)}
     as_given["keep"] = tuple(sorted({column.name for column in _columns(table, options.keep)}))
+    for name in (name for name in as_given["keep"] if table.schema.column(name).kind == "list"):
+        raise MdlError(
+            f"a list cannot be kept as a whole; name a number, such as 'number of {name}'"
+        )
     as_given["refit"] = refit if refit == "start" else bool(refit)
     settings = Settings(
         objective if options.objective is None else options.objective,

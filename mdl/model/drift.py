@@ -17,6 +17,7 @@ from mdl.data.readings import tidy
 from mdl.data.table import Counts, Rows, Words, blanks, sums, total
 from mdl.errors import DataError, check_type
 from mdl.evaluation.calibration import Band
+from mdl.evaluation.profile import binned_cells
 from mdl.evaluation.text.summary import paragraphs
 from mdl.evaluation.text.wording import aligned, counted, percent
 from mdl.language.primitives_file import Primitives
@@ -120,7 +121,10 @@ def _sums(model: Model, rows: Rows, counts: Counts | None) -> Iterator[tuple[obj
         is_blank, is_new = blanks(cells), outside(column, cells)
         if isinstance(cells, Words) and column.categories and not column.is_hidden:
             is_new = cells.indices_in(column.categories) < 0
-        bins = profile.counts_of(cells, counts) if (profile := model.profiles.get(name)) else []
+        binned = binned_cells(
+            name, rows, [pick.tree for pick in model.picks.values()], model.grammar
+        )
+        bins = profile.counts_of(binned, counts) if (profile := model.profiles.get(name)) else []
         yield name, np.array([total(is_blank, counts), total(is_new & ~is_blank, counts), *bins])
     if (positive := model.positive) is None:
         places = model.training.answers(rows)[1].indices_in(labels) % (len(labels) + 1)

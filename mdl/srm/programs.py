@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.coding.code import Code
+from mdl.coding.notices import grammar_notices
 from mdl.coding.sorts import Columns
 from mdl.data.amounts import Amounts
 from mdl.data.features import seen_as
 from mdl.data.files import FileOptions
 from mdl.data.identifiers import one_row_of_each_group
 from mdl.data.memory import label_values
+from mdl.data.notices import notify
 from mdl.data.schema import FIELD
 from mdl.data.table import Table
 from mdl.errors import MdlError
@@ -77,6 +79,7 @@ class Language:
                 raise MdlError(f"some rows have the label {unlisted[0]!r}, which labels lacks")
             schema = replace(schema, labels=tuple(sorted(values)))
         code = Code(Grammar.load(grammar), schema)
+        notify(*grammar_notices(code))
         return cls(code, values), replace(seen_as(table, code.schema), schema=code.schema)
 
     def usable_columns(self) -> list[str]:

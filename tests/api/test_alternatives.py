@@ -120,6 +120,8 @@ def test_draws_follow_the_prior():
 
 
 def test_a_fitted_grammar_makes_like_programs_shorter(caplog):
+    mdl.Grammar.load("classifier")
+    mdl.language.rules.read_rules.cache_clear()
     earlier = [f'if {x} xor {y} xor c then "0" else "1"' for x, y in product("ab", repeat=2)]
     fitted, new = (
         mdl.Grammar.load("classifier").fit(

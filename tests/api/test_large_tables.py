@@ -145,3 +145,8 @@ def test_a_cluster_gives_the_same_model_though_a_worker_dies(tmp_path, small_mem
         model = mdl.learn(folder, test=0.2, cluster=client, progress=kill, **QUICK)
     assert shares[:4] == [0.25, 0.5, 0.75, 1]
     assert (model.program, model.frontier) == (alone.program, alone.frontier)
+
+
+def test_groups_too_large_to_sample_are_refused(tmp_path, small_memory):
+    with pytest.raises(DataError, match="too few and too large"):
+        mdl.learn(written(planted(), tmp_path), group="c", memory=0.1, **QUICK)

@@ -123,3 +123,19 @@ def test_a_law_is_learned_saved_explained_and_reported(search, tmp_path):
 def test_a_released_grammar_says_that_it_passes_over_lists(caplog):
     assert mdl.learn(*patients(0, 50), grammar="trees").tests == 0
     assert "no test of a list's items" in caplog.text
+
+
+def test_drift_sees_a_change_in_the_items():
+    (X, y), (new, _) = patients(0), patients(1)
+    model = mdl.learn(X, y, effort=0.05)
+    new["codes"] = [[*codes, "C7"] for codes in new["codes"]]
+    found = mdl.drift(model, new).columns
+    assert (found["codes"].shift, found["visits"].shift) == ("large", "small")
+
+
+def test_blank_cells_and_absent_records_are_missing():
+    assert answers("l is missing", [{"l": ""}, {"l": ["a"]}]) == "yn"
+    model = mdl.shortest([{"h": {"town": "Ayr"}}, {"h": {"town": "Ely"}}, {"h": None}], [1, 0, 0])
+    assert model.predict([{"h": None}]).tolist() == [0]
+    with pytest.raises(DataError, match="only an input may hold lists, and then in every cell"):
+        mdl.read_table({"l": [["a"], "a"]}, [0, 1])

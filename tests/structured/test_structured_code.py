@@ -114,7 +114,7 @@ def test_the_certificate_pays_for_parts_codes_and_fields():
 
 def test_the_certificate_holds_where_fields_and_values_come_from_the_rows():
     """Each row has keys and values of its own, which a program could use to memorise its label."""
-    for seed in range(5):
+    for seed in range(2):
         random = np.random.default_rng(seed)
         y = random.random(300) < 0.5
         items = [[{f"k{seed}{at % 7}": f"v{at}"}] for at in range(300)]

@@ -147,3 +147,8 @@ def test_a_typed_program_that_names_a_code_means_the_number():
     rows = [{"n": n} for n in (1, 2, 3, 9999, 9999)]
     assert answers("n > 2", rows) == "nnynn"
     assert answers("n > 1000", rows) == answers("n == 9999", rows) == "nnnyy"
+
+
+def test_a_spreadsheets_serial_times_are_announced():
+    table = mdl.read_table({"opened": [44927.4159722222, 45254.2569444444]}, [0, 1])
+    assert "a spreadsheet's day numbers" in table.notices[0]

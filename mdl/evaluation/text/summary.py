@@ -51,7 +51,12 @@ def amount_lines(evaluation: Evaluation) -> list[str]:
     if grouping := evaluation.sample.grouping:
         kind = f"by {spell(ColumnRef(grouping.column))}" if grouping.column else "as given"
         kind = "of copies" if grouping.is_inferred and not grouping.column else kind
-        lines.append(f"The rows lie in {counted(grouping.groups, 'group')}, {kind}")
+        groups = counted(grouping.groups, "group")
+        lines.append(
+            f"The rows lie in groups {kind}, and the bounds rest on a sample of {groups}"
+            if grouping.is_sample
+            else f"The rows lie in {groups}, {kind}"
+        )
     if evaluation.row_weights:
         by = f" by {spell(ColumnRef(name))}" if (name := evaluation.weight_column) else ""
         worth = f"are worth {evaluation.effective_rows:,.0f} of equal weight"

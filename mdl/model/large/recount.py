@@ -37,7 +37,7 @@ def with_groups_of(whole: Evaluation, sample: Table | None, code: Code) -> Evalu
     assert own.sample.grouping
     drawn, every = own.sample.grouping.squares, whole.label_counts
     squares = {k: drawn.get(k, 1) * n / own.label_counts.get(k, 1) for k, n in every.items()}
-    grouping = own.sample.grouping._replace(squares=squares)
+    grouping = own.sample.grouping._replace(squares=squares, is_sample=True)
     return replace(whole, sample=whole.sample._replace(grouping=grouping))
 
 

@@ -88,6 +88,11 @@ def draw_sample(reader: Reader, passes: Passes, memory: float) -> Sampled:
     amounts = replace(reader.source.amounts, group=reader.group, independent=not reader.group)
     source = reader.source._replace(amounts=amounts)
     training = picked.where(~picked.is_test)
+    if not (training.draws < share).any():
+        raise DataError(
+            "the groups are too few and too large for a sample to hold whole ones; raise --memory "
+            "(memory= in Python), so that the table is loaded whole"
+        )
     table = source._replace(X=training.sheet(reader.names)).table()
     uniform, search = (table.take(np.flatnonzero(training.draws < most)) for most in (share, 1))
     if search.rows.count > uniform.rows.count:

@@ -152,7 +152,9 @@ def _proof(result: Result) -> str:
         return f"Proved optimal: no {rivals} has a lower {name} value than {value}"
     why, least = WHY_STOPPED[result.stopped], _figure(result.lower_bound, ROUND_FLOOR)
     if name == "consistent":
-        return f"No proof that none is shorter: {why}; it takes at least {least} bits"
+        return f"No proof that none is shorter: {why}" + f"; it takes at least {least} bits" * (
+            result.lower_bound > 0
+        )
     value = _figure(result.value, ROUND_HALF_EVEN)
     # A bound far below the value tells a reader nothing.
     gap = f" (its {name} value is {value}; the best is at least {least})"
