@@ -18,7 +18,7 @@ def started(table: Table, settings: Settings, deadline: float | None) -> Iterato
     cells = rows * len(table.schema.columns)
     items = sum(own.count * len(own.cells) for name, own in scopes(table.rows) if name)
     # Conditions on items are a search within the search.
-    least = 3 if items else 1
+    least = 2 if items else 1
     budget = Budget(settings, int(DEFAULT_WORK * min(5, max(least, (cells + items) / 8e5))))
     with budget.running(), first_run():
         budget.start(deadline)
