@@ -26,6 +26,12 @@ class FrontierPoint(NamedTuple):
     test_log_loss: float | None = None
     """`weighted_error` and `log_loss` on the held-out rows, if there were any."""
 
+    @classmethod
+    def of(cls, found: Evaluation) -> "FrontierPoint":
+        fit = found.sample.counted.fit
+        loss = fit.log_loss if fit else None
+        return cls(found.bits, found.errors, found.program, found.weighted_error, loss)
+
 
 Columns: TypeAlias = dict[str, Callable[[FrontierPoint], str] | None]
 

@@ -145,14 +145,10 @@ def _as_model(
 ) -> Model:
     own = model.training
     found = own.of(tree, table, code, model.delta, own.weights, model.positive)
-    fit = found.sample.counted.fit
-    point = FrontierPoint(
-        found.bits, found.errors, found.program, found.weighted_error, fit.log_loss if fit else None
-    )
     return replace(
         model,
         picks={model.objective: Pick(found, value, optimal, model.lower_bound)},
-        frontier=(point,),
+        frontier=(FrontierPoint.of(found),),
         proved_bits=0,
         unsearched=(),
         profiles=profiles_of(table, code.schema, model.grammar, [tree]),

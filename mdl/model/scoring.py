@@ -240,15 +240,12 @@ def _are_multiples(tallies: Sequence[Tally], learned: Sequence[Tally]) -> bool:
 
 def _as_model(evaluation: Evaluation, table: Table, identity: str) -> Model:
     """A model with no search behind it, and so with no claim but its certificate."""
-    share, fit = evaluation.weighted_error, evaluation.sample.counted.fit
-    loss = fit.log_loss if fit else None
-    point = FrontierPoint(evaluation.bits, evaluation.errors, evaluation.program, share, loss)
     return Model(
         grammar=evaluation.grammar,
         schema=evaluation.schema.as_read,
         objective=GIVEN,
-        picks={GIVEN: Pick(evaluation, share, optimal=False, lower_bound=0.0)},
-        frontier=(point,),
+        picks={GIVEN: Pick(evaluation, evaluation.weighted_error, optimal=False, lower_bound=0.0)},
+        frontier=(FrontierPoint.of(evaluation),),
         proved_bits=0,
         stopped=None,
         fingerprint=identity,

@@ -96,13 +96,10 @@ def recounted(
 def _frontier(picks: Sequence[Pick]) -> tuple[FrontierPoint, ...]:
     points: list[FrontierPoint] = []
     for pick in sorted(picks, key=lambda pick: pick.bits):
-        test, is_card = pick.test, pick.tree.has_heading
-        point = FrontierPoint(
-            *(pick.bits, pick.errors, pick.program, pick.weighted_error),
-            log_loss=pick.log_loss if is_card else None,
-            test_error=test.weighted_error if test else None,
-            test_log_loss=test.log_loss if test and is_card else None,
-        )
+        point = FrontierPoint.of(pick.training)
+        if pick.test:
+            test = FrontierPoint.of(pick.test)
+            point = point._replace(test_error=test.weighted_error, test_log_loss=test.log_loss)
         loss = (point.log_loss or 0, point.weighted_error)
         if not points or loss < (points[-1].log_loss or 0, points[-1].weighted_error):
             points = [*(each for each in points if each.bits < point.bits), point]
