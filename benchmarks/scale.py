@@ -1,8 +1,7 @@
-"""Tall and wide tables, deadlines, a first run, runs that are killed, and a cluster on loopback.
+"""Tall and wide tables, deadlines, a first run, and runs that are killed.
 
 Each table is written as CSV and learned by the `mdl` command, so reading counts. The programs
-go to standard error. The cluster part needs `--instance`, a table of 0 and 1 on which a proof
-takes ten seconds or more. The start part needs `--release`, a checkout of an earlier commit, and
+go to standard error. The start part needs `--release`, a checkout of an earlier commit, and
 gives medians; run it under `taskset -c 0` for one core.
 """
 
@@ -21,7 +20,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cluster_speed import cluster
 
 import mdl
 from mdl.precompile import compile_all
@@ -190,9 +188,7 @@ def kills(folder):
 def main():
     parts = {part.__name__: part for part in (tables, scores, deadlines, kills)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=[*parts, "start", "cluster"])
-    parser.add_argument("--instance", type=Path)
-    parser.add_argument("--rate", type=float, default=0.00024)
+    parser.add_argument("parts", nargs="+", choices=[*parts, "start"])
     parser.add_argument("--release", type=Path)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
@@ -202,9 +198,7 @@ def main():
     compile_all()
     with tempfile.TemporaryDirectory() as folder:
         for part in options.parts:
-            if part == "cluster":
-                cluster(options.instance, options.rate)
-            elif part == "start":
+            if part == "start":
                 start(Path(folder), options.release, options.repeats)
             else:
                 parts[part](Path(folder))

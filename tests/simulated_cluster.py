@@ -1,49 +1,74 @@
-"""A cluster of any size in one process. The real tasks run in turn, on a clock of counted work."""
+"""A cluster of any size in one process. The real workers' parts run in turn, on counted work."""
 
 import pickle
 from collections import Counter, defaultdict
 from contextlib import nullcontext
-from unittest.mock import patch
 
-from mdl.rules.cluster import remote
+from mdl.rules.cluster.part import Part
+from mdl.rules.exact.arrays import PAUSED
 
 
 class SimulatedLink:
     """Stands for `Link`. Each worker has one thread, and a memo of its own.
 
-    The client takes `per_task` to send a task, and sends one at a time.
+    A second is `second` units of work. The scheduler passes on one message at a time, and takes
+    `per_task` for a task, and `per_call` and `per_byte` for an exchange.
     """
 
     is_up = True
     or_give_up = nullcontext
 
-    def __init__(self, workers, per_task=0):
+    def __init__(self, workers, second, per_task=0, per_call=0, per_byte=0):
         self.addresses = [f"worker {number}" for number in range(workers)]
-        self.caches, self.free_at = defaultdict(dict), Counter()
-        self.now = self.tasks = self.news_bytes = 0
-        self.work_by_worker, self.work_by_unit = Counter(), Counter()
-        self._per_task = per_task
-        self._ends, self._reports = {}, {}
+        self.parts, self.clocks, self.work_by_worker = defaultdict(Part), Counter(), Counter()
+        self.now = self.calls = self.bytes = 0
+        self._second, self._costs = second, (per_task, per_call, per_byte)
+        self._scheduler_free, self._paused, self._busy = 0, {}, set()
 
     def threads(self):
         return self.addresses
 
     def send(self, value):
-        return pickle.dumps(value)
+        return value
 
-    def start(self, function, sent, call, address):
-        with patch.object(remote, "_caches", self.caches[address]):
-            report = function(sent, *pickle.loads(pickle.dumps(call)))
-        work = Counter({key: answer.work for key, answer in report.answers.items()})
-        self.work_by_unit.update(work)
-        self.work_by_worker[address] += work.total()
-        self.news_bytes += call[0].news.nbytes
-        self.tasks += 1
-        self.now += self._per_task
-        self.free_at[address] = max(self.free_at[address], self.now) + work.total()
-        self._ends[self.tasks], self._reports[self.tasks] = self.free_at[address], report
-        return self.tasks
+    def _pass_on(self, cost):
+        self._scheduler_free = max(self._scheduler_free, self.now) + cost
+        return self._scheduler_free
 
-    def first_done(self, tasks):
-        self.now = max(self.now, min(self._ends[task] for task in tasks))
-        return {task: self._reports.pop(task) for task in tasks if self._ends[task] <= self.now}
+    def start(self, _, sent, call, address, pinned):
+        self.parts[address].load(sent[0], call[1])
+        self.clocks[address] = max(self.clocks[address], self._pass_on(self._costs[0]))
+        self._busy.add(address)
+        return address
+
+    def restart(self, address):
+        """The worker loses its memo and its task."""
+        self.parts.pop(address, None)
+        self._busy.discard(address)
+
+    def unfinished(self, tasks):
+        return [address for address in tasks if address in self._busy]
+
+    def call(self, _, call, address):
+        """A real worker never pauses for an exchange, so this one repeats a little more work."""
+        size = len(pickle.dumps(call))
+        arrival = self._pass_on(self._costs[1] + self._costs[2] * size)
+        part, clocks = self.parts[address], self.clocks
+        while address in self._busy and clocks[address] < arrival:
+            if not (solved := part.solve_next(int(arrival - clocks[address]) + 1)):
+                break
+            key, answer = solved
+            self._paused[address] = [key] if answer.state == PAUSED else []
+            clocks[address] += answer.work
+            self.work_by_worker[address] += answer.work
+        clocks[address] = max(clocks[address], arrival)
+        report = part.exchange(call[1])._replace(running=self._paused.pop(address, []))
+        if not call[1].units:
+            self._busy.discard(address)
+        self.calls, self.bytes = self.calls + 1, self.bytes + size
+        return arrival, report
+
+    def replies(self, calls, seconds):
+        self.now += seconds * self._second
+        done = [address for address, (arrival, _) in calls.items() if arrival <= self.now]
+        return {address: calls.pop(address)[1] for address in done}

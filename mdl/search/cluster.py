@@ -1,16 +1,18 @@
 """A Dask client as the search uses it: data sent once, and tasks that can be left."""
 
+import asyncio
 import pickle
 import threading
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future as Call
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from math import inf
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from uuid import uuid4
 
 from distributed import Client, Future, KilledWorker
@@ -33,6 +35,7 @@ class Link:
         self.is_up = True
         self._threads: list[str] = []
         self._next_count = -inf
+        self._empty_since: float | None = None
         self._fetch_seconds = 1.0
         self._ended = threading.Event()
         """Set whenever a task ends."""
@@ -52,12 +55,16 @@ class Link:
 
     def threads(self) -> list[str]:
         """A worker's address for each of its threads, as they were a moment ago."""
-        if self._budget.seconds >= self._next_count:
+        if (now := self._budget.seconds) >= self._next_count:
             threads = self._client.nthreads()
             self._threads = [
                 address for address in sorted(threads) for _ in range(threads[address])
             ]
             self._next_count = self._budget.seconds + _COUNT_SECONDS
+            if threads or self._empty_since is None:
+                self._empty_since = None if threads else now
+            elif now > self._empty_since + _PATIENCE_SECONDS:
+                raise OSError("no worker is left")
         return self._threads
 
     def send(self, value: object) -> Future:
@@ -66,20 +73,53 @@ class Link:
             return self._client.submit(bytes, pickle.dumps(value), pure=False)
 
     def start(
-        self, function: Callable[..., Any], sent: Sequence[Future], call: Any, address: str
+        self,
+        function: Callable[..., Any],
+        sent: Sequence[Future],
+        call: Any,
+        address: str,
+        pinned: bool = False,
     ) -> Future:
-        """Begin `function(pickles sent, *call)`, on this worker if it is there."""
+        """Begin `function(pickles sent, *call)` on this worker or, unless pinned, on another."""
         future = self._client.submit(
             _checked_task(), list(sent), pickle.dumps((function, call)), pure=False,
-            workers=address or None, allow_other_workers=bool(address),
+            workers=address or None, allow_other_workers=bool(address) and not pinned,
         )  # fmt: skip
         ended = self._ended
         future.add_done_callback(lambda _: ended.set())
         return future
 
-    def first_done(self, futures: Collection[Future]) -> dict[Future, Any]:
+    def unfinished(self, futures: Collection[Future]) -> list[Future]:
+        """Raises what any of the others has raised."""
+        for future in futures:
+            if future.status in ("error", "cancelled"):
+                future.result()
+        return [future for future in futures if not future.done()]
+
+    def call(self, function: Callable[..., _T], call: Any, address: str) -> Call[_T]:
+        """Begin `function([], *call)` on a worker at once, though its threads are all busy."""
+        pickled = pickle.dumps((function, call))
+
+        async def run() -> _T:
+            replies = await self._client.run(_checked_task(), [], pickled, workers=[address])
+            return cast(_T, replies[address])
+
+        return asyncio.run_coroutine_threadsafe(run(), self._client.loop.asyncio_loop)
+
+    def replies(self, calls: dict[str, Call[_T]], seconds: float) -> dict[str, _T]:
+        """Wait so long, and take out the calls that have ended. A dead worker's has no reply."""
+        end = time.monotonic() + seconds
+        while not self._budget.stopped and (left := end - time.monotonic()) > 0:
+            time.sleep(min(left, POLL_SECONDS))
+            self._budget.spend(0)
+        replies = {}
+        for address in [address for address, call in calls.items() if call.done()]:
+            with suppress(OSError):
+                replies[address] = calls.pop(address).result()
+        return replies
+
+    def _first_done(self, futures: Collection[Future]) -> dict[Future, Any]:
         """The results of those that have ended, as soon as one has. Empty if stopped."""
-        last_seen = self._budget.seconds
         while not self._budget.stopped:
             self._ended.clear()
             self._budget.spend(0)
@@ -92,10 +132,7 @@ class Link:
                 if self._fetch_seconds > 2 * _PATIENCE_SECONDS:
                     raise OSError("results take too long to arrive") from None
             self._ended.wait(POLL_SECONDS)
-            if self.threads():
-                last_seen = self._budget.seconds
-            elif self._budget.seconds > last_seen + _PATIENCE_SECONDS:
-                raise OSError("no worker is left")
+            self.threads()  # This raises once no worker has been left for long.
         return {}
 
     def run(
@@ -110,7 +147,7 @@ class Link:
         ]
         results: dict[Future, list[_T]] = {}
         while left := [future for future in futures if future not in results]:
-            if not (done := self.first_done(left)):
+            if not (done := self._first_done(left)):
                 return []
             results |= done
         return [results[futures[at % len(threads)]][at // len(threads)] for at in range(len(calls))]
@@ -177,7 +214,7 @@ def _check_workers(client: Client) -> None:
             raise OSError(f"the worker {address} does not have this version of mdl")
 
 
-LOST = (OSError, CancelledError, KilledWorker)
+LOST = (OSError, ImportError, CancelledError, KilledWorker)
 """What Dask raises when the scheduler is gone, or a task keeps losing or refusing workers."""
 
 
@@ -193,7 +230,7 @@ def _checked_task() -> Callable[[list[bytes], bytes], Any]:
         with suppress(Exception):
             theirs = import_module("mdl.kernels.jit").EDITION
         if theirs != ours:
-            raise OSError("a worker does not have this version of mdl")
+            raise ImportError("a worker does not have this version of mdl")
         function, call = pickle.loads(pickled)
         return function(sent, *call)
 

@@ -38,7 +38,7 @@ def test_a_cluster_proves_the_local_optimum_whatever_dies(caplog):
         reports.clear()
         with (
             patch.object(solver.SolverCluster, "_take", counted),
-            patch.multiple(solver, SLICE=solver.SLICE // 100, _SLICE_PER_TASK=0, _LOCAL_WORK=0),
+            patch.multiple(solver, ROUND_SECONDS=0.005, _LOCAL_WORK=0),
         ):
             model = mdl.learn(CELLS, LABELS, **PROBLEM, cluster=cluster)
         assert len(reports) >= 2
@@ -50,7 +50,7 @@ def test_a_cluster_proves_the_local_optimum_whatever_dies(caplog):
         learn_killing(None, client.scheduler.address)
         learn_killing(worker, client)
         assert "cluster is lost" not in caplog.text
-        assert not any(client.run(lambda: len(remote._caches)).values())
+        assert not any(client.run(lambda: len(remote._parts)).values())
         learn_killing(scheduler, client.scheduler.address)
         assert "cluster is lost" in caplog.text
 
@@ -117,4 +117,4 @@ def test_the_check_in_each_task_needs_no_mdl_on_the_worker():
     script = "import pickle, sys; sys.modules['mdl'] = None; pickle.load(sys.stdin.buffer)([], b'')"
     task = dumps(linking._checked_task())
     ended = subprocess.run([sys.executable, "-c", script], input=task, capture_output=True)
-    assert b"OSError: a worker does not have this version" in ended.stderr
+    assert b"ImportError: a worker does not have this version" in ended.stderr

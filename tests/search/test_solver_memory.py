@@ -32,7 +32,8 @@ def solver_for(table, swept):
 
     def least(depth, upper=1 << 40):
         query = engine.Query(task.layout.real, 0, NEVER, depth, upper)
-        answer = solver.ask(query, solver.share(upper, 10**7), INFINITE)
+        solver.make_room(10**7)
+        answer = solver.ask(query, solver.share(upper), INFINITE)
         assert answer.state == FINISHED
         return answer.cost
 

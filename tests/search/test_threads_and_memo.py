@@ -29,11 +29,13 @@ def test_work_aside_always_leaves_one_thread_free():
 @pytest.mark.parametrize(("entries", "grows"), [(100, False), (6000, True)])
 def test_the_memo_grows_by_what_it_holds_and_keeps_it(entries, grows):
     engine = Engine(SimpleNamespace(conditions=[]), 1 << 24, np.zeros(1, dtype=np.int64))
-    before = engine.share(0, 20_000_000).memo
+    engine.make_room(20_000_000)
+    before = engine.share(0).memo
     news = np.random.default_rng(0).integers(1, 1 << 62, (entries, 4), dtype=np.uint64)
     memo.absorb(before, news)
     assert memo.count_entries(before) == pytest.approx(entries, rel=0.1, abs=50)
-    after = engine.share(0, 200_000_000).memo
+    engine.make_room(200_000_000)
+    after = engine.share(0).memo
     assert (len(after) > len(before)) == grows
     assert np.isin(before[:, :, 0], after[:, :, 0]).all()
 

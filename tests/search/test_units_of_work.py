@@ -1,6 +1,8 @@
 """A proof in units on a simulated cluster, against the same proof in one piece."""
 
 import pickle
+import threading
+import time
 from collections import Counter
 from contextlib import closing
 from functools import partial
@@ -8,9 +10,9 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+import simulated_cluster
 from brute_force import affordable_bits, plain_frontier, sweeping
 from hypothesis import assume, given, settings, strategies as st
-from simulated_cluster import SimulatedLink
 from strategies import grammars, tables
 
 from mdl.coding.code import Code
@@ -18,9 +20,10 @@ from mdl.errors import GrammarError
 from mdl.language.grammar import Grammar
 from mdl.reading.sources import read_table
 from mdl.rules.cluster import remote, solver, units
+from mdl.rules.cluster.part import Assignment, Part
 from mdl.rules.exact.arrays import FINISHED, INFINITE
 from mdl.rules.exact.engine import Engine
-from mdl.rules.exact.memo import BUCKET_BYTES, ENTRY_WORDS
+from mdl.rules.exact.memo import BUCKET_BYTES
 from mdl.rules.exact.prover import Prover
 from mdl.rules.exact.threads import SolverThreads
 from mdl.rules.task import RuleTask
@@ -31,9 +34,14 @@ from mdl.search.settings import Settings
 MEMORY, RATE = 1 << 20, 0.0005
 
 
+class SimulatedLink(simulated_cluster.SimulatedLink):
+    def __init__(self, workers, round_work=2000):
+        super().__init__(workers, second=round_work / solver.ROUND_SECONDS)
+
+
 @pytest.fixture(autouse=True, scope="module")
-def short_tasks():
-    with patch.multiple(solver, SLICE=2000, _SLICE_PER_TASK=0, _LOCAL_WORK=0, _NEWSWORTHY=100):
+def always_remote():
+    with patch.multiple(solver, _SECONDS_PER_WORKER=0, _LOCAL_WORK=0, _NEWSWORTHY=100):
         yield
 
 
@@ -83,9 +91,9 @@ def test_a_cluster_finds_the_frontier_of_any_grammar(table, grammar, depth, on_l
     except GrammarError:
         assume(False)
     bits = affordable_bits(code, 600)
-    with sweeping(on_ladders), patch.object(solver, "SLICE", 1):
+    with sweeping(on_ladders):
         frontier, _ = prove(
-            table, SimulatedLink(3), Prover.by_length, grammar, max_bits=bits, max_depth=depth
+            table, SimulatedLink(3, 100), Prover.by_length, grammar, max_bits=bits, max_depth=depth
         )
     assert [point[:2] for point in frontier.points] == plain_frontier(table, code, bits, depth)
 
@@ -94,7 +102,7 @@ def test_a_hundred_workers_all_get_work_from_a_root_with_eight_splits():
     table, link = noisy_table(0, values=2, columns=8), SimulatedLink(100)
     assert claims(table, link, max_depth=5) == claims(table, None, max_depth=5)
     assert len(+link.work_by_worker) == 100
-    assert max(link.work_by_unit.values()) < link.work_by_unit.total() / 20
+    assert max(link.work_by_worker.values()) < link.work_by_worker.total() / 20
 
 
 @pytest.mark.parametrize("buckets", [1, 8])
@@ -114,15 +122,16 @@ def test_workers_may_leave_join_forget_and_be_late():
     random = np.random.default_rng(0)
 
     class Unsteady(SimulatedLink):
-        def first_done(self, tasks):
+        def replies(self, calls, seconds):
             self.addresses = [f"worker {n}" for n in range(5) if random.random() < 0.6]
-            self.caches.pop(f"worker {random.integers(5)}", None)
-            self.free_at[f"worker {random.integers(5)}"] += 10**6
-            return super().first_done(tasks)
+            self.restart(f"worker {random.integers(5)}")
+            self.clocks[f"worker {random.integers(5)}"] += 3000
+            replies = super().replies(calls, seconds)
+            return {address: reply for address, reply in replies.items() if random.random() < 0.8}
 
     table, link = noisy_table(3), Unsteady(5)
     assert claims(table, link, max_depth=4) == claims(table, None, max_depth=4)
-    assert link.tasks > 20
+    assert link.calls > 20
 
 
 def first_question(table):
@@ -138,44 +147,71 @@ def test_an_answer_is_stored_as_the_solver_would_store_it():
     """Otherwise each proof would still be right, but be done over again by the client."""
     plan, query = first_question(noisy_table(0))
     top, below = (Engine(plan, MEMORY, np.zeros(1, dtype=np.int64)) for _ in range(2))
-    top.share(0, 10**8)
+    top.make_room(10**8)
     breakdown = units.Breakdown(top)
     with patch.object(top, "ask", wraps=top.ask) as ask:
-        while (found := breakdown.survey(query, INFINITE, 0, 0))[1]:
+        while (found := breakdown.survey(query, INFINITE, 0))[1]:
             assert found[0].state != FINISHED
             for key, unit in found[1].items():
-                breakdown.record(key, unit, below.ask(unit, below.share(unit.upper, 0), INFINITE))
+                answer = below.ask(unit, below.share(unit.upper), INFINITE)
+                breakdown.record(key, unit.upper, answer)
     assert all(len(call.args[1].deferred) for call in ask.call_args_list)
-    whole = below.ask(query, below.share(query.upper, 0), INFINITE)
+    whole = below.ask(query, below.share(query.upper), INFINITE)
     assert (found[0].state, found[0].cost) == (FINISHED, whole.cost)
 
 
-def test_a_workers_tasks_repeat_no_unit_that_is_done_or_running():
+def test_a_worker_solves_a_unit_once_and_repeats_its_answer_while_it_is_assigned():
     plan, query = first_question(noisy_table(0))
-    breakdown = units.Breakdown(Engine(plan, MEMORY, np.zeros(1, dtype=np.int64)))
-    share = breakdown.survey(query._replace(depth=9), INFINITE, 0, 0)[1]
-    share[0, 0] = query
-    news, sent = np.zeros((0, ENTRY_WORDS), dtype=np.uint64), [pickle.dumps(plan)]
-    with patch.object(remote, "_caches", {}):
-        assignment = remote.Assignment("", MEMORY, share, news, 10**10, 0)
-        first = remote.prove(sent, assignment._replace(units={(0, 0): query})).answers
-        remote._caches[""].running.update(share.keys() - first.keys())
-        second = remote.prove(sent, assignment).answers
-    assert first[0, 0].work > 0
-    assert {key: answer[:3] for key, answer in second.items()} == {
-        (0, 0): (FINISHED, 0, first[0, 0].cost)
-    }
+    part, assignment = Part(), Assignment({(0, 0): query}, newsworthy=0)
+    part.load(plan, MEMORY)
+    part.exchange(assignment)
+    _, answer = part.solve_next(INFINITE)
+    assert part.solve_next(INFINITE) is None
+    first, second, third = map(part.exchange, [assignment, Assignment({}), Assignment({})])
+    assert first.answers == second.answers == {((0, 0), query.upper): answer}
+    assert (first.work, second.work, third.answers) == (answer.work, 0, {})
+    assert len(first.news) > len(second.news) == 0
 
 
-def test_a_task_that_outlives_its_search_leaves_no_memo_and_spares_other_searches():
-    plan, query = first_question(noisy_table(0))
-    news, sent = np.zeros((0, ENTRY_WORDS), dtype=np.uint64), [pickle.dumps(plan)]
-    ours, theirs = (remote.Assignment(proof, MEMORY, {(0, 0): query}, news, 1, 0) for proof in "ab")
-    with patch.multiple(remote, _caches={}, _forgotten=[]):
-        assert all(remote.prove(sent, each).answers for each in (ours, theirs))
-        remote.forget(["a"])
-        assert not remote.prove(sent, ours).answers
-        assert [*remote._caches] == ["b"]
+def endless_task(proof):
+    """A thread on a proof of hours, once it has reported work and news from inside its unit."""
+    random = np.random.default_rng(0)
+    table = read_table(random.integers(2, size=(600, 40)), random.integers(2, size=600))
+    with (
+        patch.object(
+            SolverThreads, "search", autospec=True, side_effect=InterruptedError
+        ) as search,
+        pytest.raises(InterruptedError),
+    ):
+        prove(table, None)
+    local, query, _ = search.call_args.args
+    assignment = Assignment({(0, 0): query}, newsworthy=0)
+    remote.exchange([], proof, assignment)
+    sent = [pickle.dumps(local._engine.plan)]
+    task = threading.Thread(target=remote.prove, args=(sent, proof, MEMORY), daemon=True)
+    task.start()
+    while task.is_alive() and not len((report := remote.exchange([], proof, assignment)).news):
+        time.sleep(0.01)
+    assert (report.answers, report.work > 0) == ({}, True)
+    return task
+
+
+@pytest.mark.parametrize("ending", ["release", "forget", "silence"])
+def test_a_long_task_ends_with_its_search_and_spares_other_searches(ending):
+    with patch.multiple(remote, _parts={}, _leases={}, _forgotten=[]):
+        ours, theirs = endless_task("ours"), endless_task("theirs")
+        if ending == "forget":
+            remote.forget(["ours"])
+            remote.exchange([], "ours", Assignment({}))
+            assert [*remote._parts] == ["theirs"]
+        elif ending == "release":
+            remote.exchange([], "ours", Assignment({}))
+        else:
+            with patch.object(remote, "LEASE_SECONDS", 0.01):
+                remote.exchange([], "ours", remote._parts["ours"]._assignment)
+        ours.join(30)
+        assert (ours.is_alive(), theirs.is_alive()) == (False, True)
+        remote.forget(["ours", "theirs"])
 
 
 def test_shares_go_by_threads_and_keep_their_order_and_owners():

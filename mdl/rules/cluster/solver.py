@@ -1,41 +1,37 @@
-"""The solver on a cluster: units of work go out in short tasks, and bounds ride along with them."""
+"""The solver on a cluster: each thread has one long task, and bounds go round while they run."""
 
 import heapq
 import uuid
 from collections import Counter, deque
+from concurrent.futures import Future as Call
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 from distributed import Future
 
 from mdl.kernels.jit import Bits
 from mdl.rules.cluster import remote
+from mdl.rules.cluster.part import Assignment, Report
 from mdl.rules.cluster.units import HIGH_WORK, Breakdown, Key, Units
 from mdl.rules.exact.arrays import INFINITE, OUT_OF_SPACE, PAUSED, Plan
 from mdl.rules.exact.engine import Advance, Query
-from mdl.rules.exact.memo import ENTRY_WORDS
+from mdl.rules.exact.memo import NO_ENTRIES
 from mdl.rules.exact.threads import SolverThreads
 from mdl.search.budget import MILLISECOND, Budget, Resumable
 from mdl.search.cluster import Link
 
-SLICE = 250 * MILLISECOND
-"""The work of a task, at first. Shorter ones pass bounds on sooner, and cost Dask more."""
-_SLICE_PER_TASK = 5 * MILLISECOND
-"""The least, for each task that is out. One scheduler has to keep up with them all."""
+ROUND_SECONDS = 0.03
+"""The least time between two exchanges with a worker. Late news makes workers repeat work."""
+_SECONDS_PER_WORKER = 0.002
+"""One scheduler has to pass on all the exchanges of a round."""
+_ROUND_GROWTH = 1 / 500
+"""The share of a proof's age that a round may take, as a long proof loses little by the delay."""
 _LOCAL_WORK = 100 * MILLISECOND
-_NEWSWORTHY = 2000
+_NEWSWORTHY = 1000
 """The work from which a result is passed on, for each thread. So news has one rate at any size."""
 _UNITS_PER_THREAD = 2
 _WORK_PER_SURVEY = 20
 """While units last, the workers do so many times the work that listing them took."""
-_NO_NEWS = np.zeros((0, ENTRY_WORDS), dtype=np.uint64)
-
-
-class _Task(NamedTuple):
-    address: str
-    units: Units
-    work: int
 
 
 class SolverCluster(SolverThreads):
@@ -45,11 +41,11 @@ class SolverCluster(SolverThreads):
         self._memory = memory
         self.proof = uuid.uuid4().hex
         """The name by which the workers know it."""
-        self._slice = SLICE
-        self._tasks: dict[Future, _Task] = {}
+        self._age = 0.0
+        self._calls: dict[str, Call[Report]] = {}
+        """By worker, the exchange that it has yet to answer."""
+        self._tasks: dict[str, list[Future]] = {}
         self._owners: dict[Key, str] = {}
-        self._has_plenty: dict[str, bool] = {}
-        """Whether a worker's latest task took all of its work."""
         self._unheard: dict[str, deque[Bits]] = {}
         """For each worker, the news of the others."""
 
@@ -65,11 +61,13 @@ class SolverCluster(SolverThreads):
         """Go on with a query on the cluster; but a proof that takes a moment stays here."""
         if work >= _LOCAL_WORK and self._link.is_up:
             with self._link.or_give_up():
-                return self._search_remotely(query, min(work, INFINITE))
+                advance = self._search_remotely(query, min(work, INFINITE))
+                self._release_threads()
+                return advance
         return super().search(query, work)
 
     def give_way(self, query: Query, work: int) -> Resumable[None]:
-        """The workers go on with the tasks that they have, and never see this machine's memo."""
+        """The workers never see this machine's memo, so nothing is gained by filling it."""
         yield 0
 
     def _search_remotely(self, query: Query, work: int) -> Advance:
@@ -77,11 +75,11 @@ class SolverCluster(SolverThreads):
         spent = next_survey = 0
         units: Units = {}
         while not budget.stopped:
-            threads = Counter(self._link.threads() or [""])
-            wanted = _UNITS_PER_THREAD * threads.total()
+            threads = Counter(self._link.threads())
+            wanted = _UNITS_PER_THREAD * max(1, threads.total())
             units = {k: unit for k, unit in units.items() if not breakdown.is_answered(k, unit)}
             if spent >= next_survey or len(units) < wanted:
-                survey = partial(breakdown.survey, query, work, wanted, SLICE // 2)
+                survey = partial(breakdown.survey, query, work, wanted)
                 answer, units = budget.run([survey])[0]
                 spent += answer.work
                 next_survey = spent + _WORK_PER_SURVEY * answer.work
@@ -89,53 +87,60 @@ class SolverCluster(SolverThreads):
                 if answer.cost < query.upper or answer.state != PAUSED or not units:
                     finish = partial(self._engine.finish, query, answer._replace(work=work))
                     return budget.run([finish])[0]._replace(work=spent)
-            self._deal(units, threads)
-            if spent >= work * threads.total():
+            if threads and spent >= work * threads.total():
                 break
-            for future, report in self._link.first_done(self._tasks).items():
-                spent += self._take(self._tasks.pop(future), report, threads.total())
+            for report in self._run_round(units, threads):
+                spent += report.work
                 if any(answer.state == OUT_OF_SPACE for answer in report.answers.values()):
                     return Advance(OUT_OF_SPACE, spent, query.upper, None)
         return Advance(PAUSED, spent, query.upper, None)
 
-    def _deal(self, units: Units, threads: Counter[str]) -> None:
-        """Keep a second task waiting behind each thread's, to run while the first reports."""
-        shares = share_out(units, threads, self._owners)
+    def _run_round(self, units: Units, threads: Counter[str]) -> list[Report]:
+        """Exchange with each worker that has answered, so that a slow one holds up no other."""
+        shares = share_out(units, threads, self._owners) if threads else {}
         self._owners = {key: address for address, share in shares.items() for key in share}
         # A worker that falls far behind misses the older news.
         kept = 4 * threads.total()
         self._unheard = {a: self._unheard.get(a) or deque(maxlen=kept) for a in threads}
+        self._calls = {a: call for a, call in self._calls.items() if a in threads}
         newsworthy = _NEWSWORTHY * threads.total()
         newsworthy = newsworthy if len(threads) > 1 else max(newsworthy, HIGH_WORK)
-        work = max(self._slice, _SLICE_PER_TASK * len(self._tasks))
-        busy = Counter(task.address for task in self._tasks.values())
         for address, share in shares.items():
-            tasks = min(len(share), threads[address])
-            # Behind a task that ends early, a second would find nothing left to do.
-            if tasks == threads[address] and self._has_plenty.get(address):
-                tasks *= 2
-            for _ in range(tasks - busy[address]):
-                news = np.concatenate([_NO_NEWS, *self._unheard[address]])
+            if address not in self._calls:
+                news = np.concatenate([NO_ENTRIES, *self._unheard[address]])
                 self._unheard[address].clear()
-                assignment = remote.Assignment(
-                    self.proof, self._memory, share, news, work, newsworthy
-                )
-                future = self._link.start(remote.prove, [self._sent], (assignment,), address)
-                self._tasks[future] = _Task(address, share, work)
+                call = self.proof, Assignment(share, news, newsworthy)
+                self._calls[address] = self._link.call(remote.exchange, call, address)
+                self._keep_tasks(address, min(len(share), threads[address]))
+        seconds = max(ROUND_SECONDS, _SECONDS_PER_WORKER * len(threads), _ROUND_GROWTH * self._age)
+        self._age += seconds
+        reports = self._link.replies(self._calls, seconds)
+        for address, report in reports.items():
+            self._take(address, report)
+        return list(reports.values())
 
-    def _take(self, task: _Task, report: remote.Report, threads: int) -> int:
-        """Learn from a task, and return its work."""
-        work = sum(answer.work for answer in report.answers.values())
-        self._has_plenty[task.address] = work >= task.work
+    def _keep_tasks(self, address: str, count: int) -> None:
+        tasks = self._link.unfinished(self._tasks.get(address, []))
+        call = self.proof, self._memory
+        while len(tasks) < count:
+            tasks.append(self._link.start(remote.prove, [self._sent], call, address, pinned=True))
+        self._tasks[address] = tasks
+
+    def _take(self, sender: str, report: Report) -> None:
         for address, unheard in self._unheard.items():
-            if address != task.address and len(report.news):
+            if address != sender and len(report.news):
                 unheard.append(report.news)
-        self._breakdown.absorb(report.news, work)
-        for key, answer in report.answers.items():
-            self._breakdown.record(key, task.units[key], answer)
-        # Slices lengthen, so that even a step that no memo can hold is finished in the end.
-        self._slice = max(self._slice + work // (200 * threads), 4 * (work - task.work))
-        return work
+        self._breakdown.absorb(report.news, report.work)
+        self._breakdown.note_running(report.running)
+        for (key, upper), answer in report.answers.items():
+            self._breakdown.record(key, upper, answer)
+
+    def _release_threads(self) -> None:
+        """End the tasks, so that other work can run. The next round reads the replies."""
+        for address in self._tasks.keys() & set(self._link.threads()):
+            call = self.proof, Assignment({})
+            self._calls[address] = self._link.call(remote.exchange, call, address)
+        self._tasks = {}
 
 
 def share_out(units: Units, threads: Counter[str], owners: dict[Key, str]) -> dict[str, Units]:

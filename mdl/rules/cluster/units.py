@@ -11,7 +11,6 @@ from typing import TypeAlias
 import numpy as np
 
 from mdl.kernels.jit import Bits
-from mdl.rules.exact import memo
 from mdl.rules.exact.arrays import FINISHED, INFINITE, PAUSED
 from mdl.rules.exact.deferral import DEFERRED_WORDS
 from mdl.rules.exact.engine import Answer, Engine, Query
@@ -28,6 +27,7 @@ HIGH_WORK = MILLISECOND // 10
 """The work from which the top keeps a result, to list units and to rebuild programs."""
 _MOST_BRANCHES, _MOST_WORDS = 4096, 1 << 22
 _USUAL_BRANCHES = 16
+_RIPE = 1
 _LIST_NODE, _LIST_BRANCH = MILLISECOND // 10, MILLISECOND // 200
 """The work that Python adds to a listing."""
 
@@ -38,7 +38,8 @@ class Breakdown:
         self._values: dict[Key, int] = {}
         """Twice the cost, and one more if it is no mere bound: the memo's own form."""
         self._opened: set[Key] = set()
-        self._spent: Counter[Key] = Counter()
+        self._rounds: Counter[Key] = Counter()
+        """In how many rounds each unit was found running."""
         self._work = 0
         """The work that the latest survey took."""
         width = DEFERRED_WORDS + len(engine.plan.weight)
@@ -47,12 +48,15 @@ class Breakdown:
 
     def absorb(self, news: Bits, work: int) -> None:
         """Take in memo entries that were found elsewhere with so much work."""
-        memo.absorb(self._engine.share(0, work).memo, news[news[:, -1] >= HIGH_WORK])
+        self._engine.make_room(work)
+        self._engine.absorb(news[news[:, -1] >= HIGH_WORK])
 
-    def record(self, key: Key, unit: Query, answer: Answer) -> None:
-        self._spent[key] += answer.work
+    def note_running(self, keys: list[Key]) -> None:
+        self._rounds.update(keys)
+
+    def record(self, key: Key, upper: int, answer: Answer) -> None:
         if answer.state == FINISHED:
-            value = 2 * answer.cost + (answer.cost < unit.upper)
+            value = 2 * answer.cost + (answer.cost < upper)
             self._values[key] = max(value, self._values.get(key, 0))
             self._remember([key])
 
@@ -60,21 +64,21 @@ class Breakdown:
         value = self._values.get(key, 0)
         return bool(value & 1) or value >> 1 >= unit.upper
 
-    def survey(self, query: Query, work: int, wanted: int, heavy: int) -> tuple[Answer, Units]:
+    def survey(self, query: Query, work: int, wanted: int) -> tuple[Answer, Units]:
         """What the answers so far say of a query, and the units for which it still waits.
 
-        While those are fewer than `wanted`, the ones that have taken `heavy` work give way to their
+        While those are fewer than `wanted`, the ones that were found running give way to their
         own branches. No sooner, as a branch gets a looser bound before its siblings have ended.
         """
         self._work = 0
         while True:
             answer, units = self._expand(query, work, {})
             # Below two levels there are only stumps, which cost less to solve than to send.
-            ripe = [key for key in units if units[key].depth > 2 and self._spent[key] >= heavy]
+            ripe = [key for key in units if units[key].depth > 2 and self._rounds[key] >= _RIPE]
             if len(units) >= wanted or not ripe:
                 return answer._replace(work=self._work), units
             count = 1 + (wanted - len(units)) // _USUAL_BRANCHES
-            self._opened.update(nlargest(count, ripe, key=self._spent.__getitem__))
+            self._opened.update(nlargest(count, ripe, key=self._rounds.__getitem__))
 
     def _expand(self, query: Query, work: int, seen: _Seen) -> tuple[Answer, Units]:
         answer, branches = self._list(query, work)
@@ -91,7 +95,7 @@ class Breakdown:
                 if (key, branch.upper) not in seen:
                     seen[key, branch.upper] = self._expand(branch, work, seen)
                 found, below = seen[key, branch.upper]
-                self.record(key, branch, found)
+                self.record(key, branch.upper, found)
                 has_grown |= found.state == FINISHED
                 state = max(state, found.state)
             for unit in below.items():
@@ -100,14 +104,14 @@ class Breakdown:
             return self._expand(query, work, seen)
         if branches and state == FINISHED and not units:
             # The memo cannot hold all these answers at once, so it is left to find some again.
-            answer = self._engine.ask(query, self._engine.share(query.upper, 0), work)
+            answer = self._engine.ask(query, self._engine.share(query.upper), work)
             self._work += answer.work
             return answer, units
         return answer._replace(state=max(state, PAUSED) if units else state), units
 
     def _list(self, query: Query, work: int) -> tuple[Answer, Units]:
         self._deferred[0, 0] = 0
-        shared = self._engine.share(query.upper, 0)._replace(deferred=self._deferred)
+        shared = self._engine.share(query.upper)._replace(deferred=self._deferred)
         answer = self._engine.ask(query, shared, work)
         entries = self._deferred[1 : 1 + int(self._deferred[0, 0])].copy()
         branches: Units = {}

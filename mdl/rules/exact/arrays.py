@@ -94,7 +94,7 @@ METER = record(
     work="counted so far",
     limit="at which to give up",
     state="RUNNING, PAUSED or OUT_OF_SPACE",
-    journaled="the entries in `Workspace.journal`",
+    journaled="the entries ever written to `Workspace.journal`",
     newsworthy="the work from which a result goes there",
 )
 RUNNING, FINISHED, PAUSED, OUT_OF_SPACE = range(4)
@@ -168,7 +168,7 @@ class Workspace(NamedTuple):
     """`batch`, `stumps` and `cuts` are scratch space for `lookahead.py`."""
     duplicates: Ints
     journal: Bits
-    """The memo's new entries that took much work, to be sent to other machines."""
+    """A ring of the memo's new entries that took much work, to be sent to other machines."""
     meter: Records
 
 

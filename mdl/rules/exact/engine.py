@@ -1,5 +1,6 @@
 """The solver as Python sees it: queries, answers, and the program behind an answer."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +36,6 @@ class Answer(NamedTuple):
     choice: int
     then_cap: int
     branch_depth: int
-    news: Bits
-    """The memo's new entries that took at least `newsworthy` work."""
 
 
 class Shape(NamedTuple):
@@ -67,18 +66,29 @@ class Engine:
         self._spaces: list[Workspace] = []
         self._idle: list[Workspace] = []
         self._work = 0
+        self._ended_work = self._told_work = 0
+        self._told_entries: Counter[int] = Counter()
+        """By workspace, how much of its journal `progress` has returned."""
 
-    def share(self, upper: int, work: int) -> Shared:
-        """Fresh claims for a search of about so much work, and a memo large enough for it."""
+    def make_room(self, work: int) -> bool:
+        """Fit the memo to about so much more work, and tell whether that took a new one."""
         entries = work // _WORK_PER_ENTRY
         if self._work:
             entries = memo.count_entries(self._memo) * (self._work + work) // self._work
         self._work += work
         wanted = min(self._most_buckets, 1 << entries.bit_length())
-        if wanted > len(self._memo):
-            larger = memo.new_memo(min(self._most_buckets, 2 * wanted))
-            memo.absorb(larger, self._memo.reshape(-1, memo.ENTRY_WORDS))
-            self._memo = larger
+        if wanted <= len(self._memo):
+            return False
+        larger = memo.new_memo(min(self._most_buckets, 2 * wanted))
+        memo.absorb(larger, self._memo.reshape(-1, memo.ENTRY_WORDS))
+        self._memo = larger
+        return True
+
+    def absorb(self, entries: Bits) -> None:
+        memo.absorb(self._memo, entries)
+
+    def share(self, upper: int) -> Shared:
+        """Fresh claims on the root's splits, for the threads of one search."""
         claimed = np.zeros(len(self.plan.conditions), dtype=np.uint8)
         return Shared(self._memo, claimed, np.array([upper], dtype=np.int64), self.halt)
 
@@ -88,15 +98,33 @@ class Engine:
             space = self._idle.pop()
         except IndexError:
             self._spaces.append(space := _workspace(self.plan))
-        space.rows[0], space.meter[0] = query.rows, (0, work, arrays.RUNNING, 0, newsworthy)
-        solve(self.plan, space, shared, Subproblem(0, *query[1:4]), query.upper)
         root, meter = space.nodes[0], space.meter[0]
+        space.rows[0] = query.rows
+        meter["limit"], meter["state"], meter["newsworthy"] = work, arrays.RUNNING, newsworthy
+        solve(self.plan, space, shared, Subproblem(0, *query[1:4]), query.upper)
         cost = query.upper if root["choice"] == arrays.BORROWED else root["best"]
         state = FINISHED if meter["state"] == arrays.RUNNING else meter["state"]
         fields = state, meter["work"], cost, *root[["choice", "then_cap", "branch_depth"]]
-        answer = Answer._make([*map(int, fields), space.journal[: meter["journaled"]].copy()])
+        answer, meter["work"] = Answer._make(map(int, fields)), 0
+        self._ended_work += answer.work
         self._idle.append(space)
         return answer
+
+    def progress(self) -> tuple[int, Bits]:
+        """The work since the last call, and the new entries that took at least `newsworthy`.
+
+        Threads may be writing their journals meanwhile, but a torn entry matches nothing.
+        """
+        work, news = self._ended_work - self._told_work, [memo.NO_ENTRIES]
+        for number, space in enumerate(self._spaces):
+            work += int(space.meter["work"][0])
+            stop = int(space.meter["journaled"][0])
+            first = max(self._told_entries[number], stop - _JOURNAL_ENTRIES)
+            news.append(space.journal[np.arange(first, stop) % _JOURNAL_ENTRIES])
+            self._told_entries[number] = stop
+        work = max(work, 0)
+        self._told_work += work
+        return work, np.concatenate(news)
 
     def pause(self) -> None:
         """Make the threads that are at work return soon."""
@@ -128,7 +156,7 @@ class Engine:
             cap = min(cap, answer.then_cap) if name == "then" and query.cap < NEVER else cap
             upper = answer.cost - cost + 1
             below = Query(query.rows & rows, int(rule[name]), cap, answer.branch_depth, upper)
-            found = self.ask(below, self.share(upper, 0), work)
+            found = self.ask(below, self.share(upper), work)
             if found.state != FINISHED or not (branch := self._rebuild(below, found, work)):
                 return None
             branches.append(branch[0])
@@ -167,6 +195,7 @@ def _workspace(plan: Plan) -> Workspace:
         stumps=aligned(pairs.STUMPS_SIZE),
         cuts=np.empty((batch.CUT_ROWS, conditions), dtype=np.int64),
         duplicates=np.empty(max(16, 4 << paired.bit_length()), dtype=np.int64),
-        journal=np.empty((_JOURNAL_ENTRIES, memo.ENTRY_WORDS), dtype=np.uint64),
+        # Memory that held another proof's entries must not be read as news.
+        journal=np.zeros((_JOURNAL_ENTRIES, memo.ENTRY_WORDS), dtype=np.uint64),
         meter=unshared(1, arrays.METER),
     )

@@ -14,6 +14,7 @@ from mdl.rules.exact.arrays import Workspace
 
 _FIRST_KEY, _SECOND_KEY, _VALUE, _WORK, ENTRY_WORDS = range(5)
 BUCKET_BYTES = 2 * 8 * ENTRY_WORDS
+NO_ENTRIES = np.zeros((0, ENTRY_WORDS), dtype=np.uint64)
 _SAMPLED_BUCKETS = 1024
 
 
@@ -77,8 +78,9 @@ def remember(
 ) -> None:
     value, meter = np.uint64(2 * cost + exact), space.meter[0]
     _store(memo, first, second, value, np.uint64(work + 1))
-    if work >= meter.newsworthy and meter.journaled < len(space.journal):
-        _write(space.journal[meter.journaled], first, second, value, np.uint64(work))
+    if work >= meter.newsworthy:
+        entry = space.journal[meter.journaled % len(space.journal)]
+        _write(entry, first, second, value, np.uint64(work))
         meter.journaled += 1
 
 

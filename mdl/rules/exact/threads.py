@@ -20,7 +20,8 @@ class SolverThreads:
     def search(self, query: Query, work: int) -> Advance:
         """Go on with a query for about `work` on each thread. Its upper may fall between calls."""
         budget, engine = self._budget, self._engine
-        shared = engine.share(query.upper, work * self._threads)
+        engine.make_room(work * self._threads)
+        shared = engine.share(query.upper)
 
         def ask() -> Answer:
             answer = engine.ask(query, shared, work)
@@ -39,7 +40,8 @@ class SolverThreads:
         """Let other activities have a turn, while the spare threads fill the memo for a query."""
         engine, halt, futures = self._engine, np.zeros(1, dtype=np.int64), []
         if self._threads > 1:
-            shared = engine.share(query.upper, 0)._replace(halt=halt)
+            engine.make_room(0)
+            shared = engine.share(query.upper)._replace(halt=halt)
             futures = self._budget.start_aside(partial(engine.ask, query, shared, work))
         try:
             yield 0
