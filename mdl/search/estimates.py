@@ -90,7 +90,6 @@ TALLY = Work(10, 1, 1, 16)  # columns, lines
 BOUND_CANDIDATES = Work(30, 15)  # splits
 COUNT_PAIRS = Work(40, 2, 3, 4)  # candidates, lines + 4 x planes
 COUNT_CUT = Work(40, 4)  # words
-TRY_CUTS = Work(40, 3)  # rows + cuts
 LIST_STOPS = Work(20, 2)  # rows
 SWEEP = Work(100, 4)  # rows
 

@@ -40,6 +40,7 @@ CONDITION = record(
     key="of the price of that, or KEY_LIMIT",
     ladder="an index into `Plan.ladders`, or -1 if it stands alone and has a set of rows",
     size="on a ladder, how many rows of its order pass",
+    stored="on a ladder, an index into `Plan.cut_sets`, or -1",
     smaller="on a ladder, the cheapest cut between this and the next smaller cheaper one, or -1",
     larger="the same on the larger side",
 )
@@ -114,6 +115,8 @@ class Plan(NamedTuple):
     """By ladder, each row's place in that order."""
     keys: Narrow
     """By ladder and size, the key of that cut, or KEY_LIMIT."""
+    cut_sets: Bits
+    """The rows that pass the cheapest cuts, which are tried most often."""
     leaves: Bits
     """For each leaf, the rows on which it is wrong."""
     leaf_bits: Ints

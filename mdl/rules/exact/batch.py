@@ -6,11 +6,12 @@ import numpy as np
 
 from mdl.kernels.jit import NEVER, Bits, Ints, Record, step, weigh
 from mdl.kernels.lanes import LANES, peek
+from mdl.kernels.on_demand import on_demand
 from mdl.rules.exact import matrix
 from mdl.rules.exact.arrays import INFINITE, Plan, Workspace, price
 from mdl.rules.exact.matrix import BITS, MOST, ORIGIN, REST
 from mdl.rules.exact.pruning import bound_between, bound_without, cannot_win, floor_at
-from mdl.rules.exact.stumps import count_by_label, leaf_cost, sides
+from mdl.rules.exact.stumps import count_by_label, leaf_cost, note, sides
 from mdl.rules.exact.sweep import rows_of_cut
 from mdl.search import estimates
 from mdl.search.estimates import work_of
@@ -97,6 +98,28 @@ def take_cuts(
     return head, tail
 
 
+@on_demand
+def best_cut(plan: Plan, space: Workspace, node: Record, rows: Bits, tops: Ints) -> None:
+    """Try the ladders' cuts over two labels, but no stretch of them that its two ends rule out."""
+    rule, cuts = plan.rules[node.rule], space.cuts
+    then_bits = plan.rules[rule.then].label_bits
+    beside = rule.fork_bits + then_bits + plan.rules[rule.otherwise].label_bits
+    tail = 0
+    for top in tops:
+        tail = enqueue(cuts, tail, top, 0, 0)
+    while tail:
+        cut, tail = cuts[_QUEUE, tail - 1], tail - 1
+        condition, (then_bound, else_bound) = plan.conditions[cut], inherited(cuts, cut)
+        paid = floor_at(plan, 0, beside + condition.bits, node.cap)
+        if not cannot_win(node, paid, then_bound, else_bound):
+            yes, no = _leaves_of_cut(plan, space, rows, cut)
+            note(node, paid + yes + no, cut, then_bits, 0)
+            then_own = bound_between(plan, then_bound, yes)
+            else_own = bound_between(plan, else_bound, no)
+            tail = enqueue(cuts, tail, condition.smaller, then_bound, else_own)
+            tail = enqueue(cuts, tail, condition.larger, then_own, else_bound)
+
+
 @step
 def take_candidates(plan: Plan, space: Workspace, node: Record, fork: Fork, column: int) -> int:
     """Fill the batch from the matrix's columns, and return the next that is worth a look."""
@@ -174,9 +197,13 @@ def _unavoidable(plan: Plan, space: Workspace, passing: Bits) -> int:
 
 @step
 def _leaves_of_cut(plan: Plan, space: Workspace, rows: Bits, cut: int) -> tuple[int, int]:
-    rows_of_cut(plan, cut, space.passing)
-    count_by_label(plan, rows, space.passing, space.inside)
-    space.meter[0].work += work_of(estimates.COUNT_CUT, len(rows), 0)
+    if plan.conditions[cut].stored >= 0:
+        count_by_label(plan, rows, plan.cut_sets[plan.conditions[cut].stored], space.inside)
+        space.meter[0].work += work_of(estimates.COUNT_LABELS, len(rows), 0)
+    else:
+        rows_of_cut(plan, cut, space.passing)
+        space.meter[0].work += work_of(estimates.COUNT_CUT, len(rows), 0)
+        count_by_label(plan, rows, space.passing, space.inside)
     yes, no = sides(space.totals, space.inside)
     return leaf_cost(plan, yes), leaf_cost(plan, no)
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdl.kernels.jit import NEVER, Ints, Records, kernel
+from mdl.kernels.jit import NEVER, Bits, Ints, Records, kernel
 from mdl.kernels.lanes import Narrow
 from mdl.rules.exact.arrays import KEY_LIMIT, LADDER
 from mdl.search.bank.expressions import Cuts
 from mdl.search.layout import Layout
 
+STORED_WORDS = 1 << 23
 SWEEP_STEPS = 15
 """The vector instructions for one row of a sweep. A pair takes 3 for 32 rows, and 10 a label."""
 
@@ -63,6 +64,22 @@ def arrange(
         own["smaller"], own["larger"] = np.where(links[:2] < 0, -1, links[:2] + first)
         own["ladder"], own["size"] = number, sizes
     return LadderArrays(ladders, orders, places, keys), tops
+
+
+def store_cheapest(
+    swept: Sequence[tuple[int, Cuts]], conditions: Records, words: int, depth: int
+) -> Bits:
+    """The sets of rows of as many cuts as fit, by length. Under a depth cap few would be read."""
+    sets, count = [np.zeros((0, words), dtype=np.uint64)], 0
+    if swept and depth >= NEVER:
+        up_to = np.cumsum(np.bincount(np.concatenate([cuts.bits for _, cuts in swept])))
+        longest = int(np.count_nonzero(up_to * words <= STORED_WORDS)) - 1
+        for first, cuts in swept:
+            chosen = first + np.flatnonzero(cuts.bits <= longest)
+            conditions["stored"][chosen] = count + np.arange(len(chosen))
+            sets.append(cuts.sets(longest))
+            count += len(chosen)
+    return np.concatenate(sets)
 
 
 @kernel

@@ -29,8 +29,13 @@ class _Estimate(NamedTuple):
 
 @step
 def can_look_ahead(plan: Plan, node: Record) -> bool:
-    """Whether the branches choose among the node's own conditions."""
+    """Whether the branches choose among the node's own conditions, and a lookahead pays.
+
+    With no cap on depth, prices rule out most cuts, and a sweep would still visit them all.
+    """
     rule = plan.rules[node.rule]
+    if node.depth == NEVER and rule.stop > rule.first_ladder:
+        return False
     for branch in (rule.then, rule.otherwise):
         if branch != node.rule and plan.rules[branch].fork_bits < NEVER:
             return False

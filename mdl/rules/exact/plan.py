@@ -12,7 +12,7 @@ from mdl.data.table import Words
 from mdl.kernels.jit import NEVER, Bits, Ints, Records
 from mdl.language.program import IF, Program
 from mdl.rules.exact.arrays import CONDITION, KEY_LIMIT, PLANE, RULE, Plan
-from mdl.rules.exact.ladders import arrange, worth_sweeping
+from mdl.rules.exact.ladders import arrange, store_cheapest, worth_sweeping
 from mdl.rules.exact.pruning import ALL_PRUNING
 from mdl.rules.task import RuleTask
 from mdl.search.bank.bank import Bank, leaves_of
@@ -175,6 +175,7 @@ def make_plan(task: RuleTask, skeleton: Skeleton, bank: Bank, rate: int, unit: i
         conditions=conditions,
         listed=np.concatenate(listed),
         **ladders._asdict(),
+        cut_sets=store_cheapest(swept, conditions, layout.words, task.max_depth),
         leaves=np.array(leaves, dtype=np.uint64).reshape(-1, layout.words),
         leaf_bits=np.array(leaf_bits, dtype=np.int64),
         rules=rules,

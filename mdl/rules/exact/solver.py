@@ -14,11 +14,12 @@ from mdl.rules.exact.agenda import (
     push,
 )
 from mdl.rules.exact.arrays import RUNNING, Plan, Shared, Workspace, bits_of, price
+from mdl.rules.exact.batch import best_cut
 from mdl.rules.exact.deferral import defer
 from mdl.rules.exact.lookahead import can_look_ahead, look_ahead
 from mdl.rules.exact.pruning import bound_between, bound_without, cannot_win, floor_at
 from mdl.rules.exact.stumps import affordable, best_leaf, note, sift
-from mdl.rules.exact.sweep import best_cut, rows_of_cut
+from mdl.rules.exact.sweep import rows_of_cut
 from mdl.search import estimates
 from mdl.search.estimates import work_of
 
@@ -192,10 +193,13 @@ def _fill_agenda(plan: Plan, space: Workspace, shared: Shared, side: int, rows: 
     sift(plan, space, node, rows, source)
 
     least = rule.least_twice_forked if node.depth > 1 else NEVER
-    if rule.plain and floor_at(plan, node.unavoidable, least, node.cap) >= node.best:
-        for top in tops:
-            best_cut(plan, space, node, rows, top)
-        return
+    floor = floor_at(plan, node.unavoidable, least, node.cap)
+    # Where only prices end the search, a good stump often leaves none for a second `if`.
+    if rule.plain and (floor >= node.best or node.depth == NEVER):
+        if len(tops):
+            best_cut(plan, space, node, rows, tops)
+        if floor >= node.best:
+            return
     if node.stride:
         matrix.compact(space, node)
     elif can_look_ahead(plan, node) and matrix.make_room(

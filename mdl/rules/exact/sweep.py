@@ -1,4 +1,4 @@
-"""A ladder's cuts, by walking its rows in order. No cut has a set of rows until it is split on."""
+"""A ladder's cuts, by walking its rows in order. Most cuts have no stored set of rows."""
 
 import numpy as np
 
@@ -6,8 +6,6 @@ from mdl.kernels.jit import ONE, ZERO, Bits, Record, step
 from mdl.kernels.lanes import LANES, Lanes, below, larger, load, peek, spread, store, where
 from mdl.kernels.on_demand import on_demand
 from mdl.rules.exact.arrays import KEY_LIMIT, Plan, Workspace
-from mdl.rules.exact.pruning import SIMILAR, floor_at
-from mdl.rules.exact.stumps import leaf_cost, note, sides
 from mdl.search import estimates
 from mdl.search.estimates import work_of
 
@@ -18,6 +16,11 @@ _BIT = (1 << np.arange(32)).astype(np.int32)
 
 @step
 def rows_of_cut(plan: Plan, cut: int, passing: Bits) -> None:
+    stored = plan.conditions[cut].stored
+    if stored >= 0:
+        for word in range(len(passing)):
+            passing[word] = plan.cut_sets[np.uint64(stored), word]
+        return
     size, at = plan.conditions[cut].size, plan.conditions[cut].ladder * plan.places.shape[1]
     for word in range(len(passing)):
         bits = ZERO
@@ -29,33 +32,6 @@ def rows_of_cut(plan: Plan, cut: int, passing: Bits) -> None:
 @step
 def _has(rows: Bits, row: int) -> int:
     return int(np.int64(rows[np.uint64(row >> 6)] >> np.uint64(row & 63) & ONE))
-
-
-@on_demand
-def best_cut(plan: Plan, space: Workspace, node: Record, rows: Bits, top: int) -> None:
-    """Try each cut of a ladder over two labels."""
-    rule, number = plan.rules[node.rule], plan.conditions[top].ladder
-    then_bits = plan.rules[rule.then].label_bits
-    beside = rule.fork_bits + then_bits + plan.rules[rule.otherwise].label_bits
-    if floor_at(plan, node.unavoidable, beside + plan.conditions[top].bits, node.cap) >= node.best:
-        return
-    ladder, inside, passed, errors = plan.ladders[number], space.inside, 0, 0
-    for label in range(len(inside)):
-        inside[label] = 0
-    for cut in range(ladder.first, ladder.stop):
-        condition = plan.conditions[cut]
-        while passed < condition.size:
-            row = peek(plan.orders, number * plan.orders.shape[1] + passed)
-            weight = plan.weight[np.uint64(row >> 6)] * _has(rows, row)
-            inside[np.uint64(peek(plan.word_label, row >> 6))] += weight
-            # A row that changes sides saves at most its own error.
-            passed, errors = passed + 1, errors - plan.unit * weight
-        paid = floor_at(plan, 0, beside + condition.bits, node.cap)
-        if paid + (max(errors, 0) if plan.pruning & SIMILAR else 0) < node.best:
-            yes, no = sides(space.totals, inside)
-            errors = leaf_cost(plan, yes) + leaf_cost(plan, no)
-            note(node, paid + errors, cut, then_bits, 0)
-    space.meter[0].work += work_of(estimates.TRY_CUTS, passed + ladder.stop - ladder.first, 0)
 
 
 @step

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from mdl.data.table import Objects, Words
-from mdl.kernels.jit import Bits, Ints
+from mdl.kernels.jit import NEVER, Bits, Ints
 from mdl.language.primitives import Value
 from mdl.language.program import Program
 from mdl.search.bank.store import Store
@@ -42,8 +42,10 @@ class Cuts:
         threshold = self._ladder.thresholds(self._cuts[entry : entry + 1], self._is_date)(0)
         return Program(self._test.op, (*self._test.args, threshold))
 
-    def sets(self) -> Bits:
-        return self._ladder.sets(self._cuts[:: self._direction], self._upward)[:: self._direction]
+    def sets(self, longest: int = NEVER) -> Bits:
+        """The rows that pass each cut of up to `longest` bits."""
+        rising = self._cuts[self.bits <= longest][:: self._direction]
+        return self._ladder.sets(rising, self._upward)[:: self._direction]
 
 
 class Expressions:
