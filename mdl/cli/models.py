@@ -48,7 +48,7 @@ def predict(
     from mdl.data.files import FileOptions
     from mdl.data.writing import batch_bytes, format_of
     from mdl.model.arguments import names_in
-    from mdl.model.large.streams import batches_for
+    from mdl.model.large.streams import ahead, batches_for
     from mdl.reading.sources import Source
 
     if (form := format_of(output)) == "parquet" and as_json:
@@ -57,8 +57,9 @@ def predict(
     keywords |= {"probabilities": probabilities, "weighted": not unweighted, "explain": explain}
     keywords |= {"points": points, "reasons": reasons, "copy": copy, "cutoff": _cutoff(cutoff)}
     file = FileOptions(*(keywords.pop(name, None) for name in options.FILE))
-    with closing(batches_for(model, Source(data, file=file), names_in(copy))) as batches:
-        tables = (mdl.export.predictions(model, batch.X, **keywords) for batch in batches)
+    batches = batches_for(model, Source(data, file=file), names_in(copy))
+    answers = ahead(batches, lambda batch: mdl.export.predictions(model, batch.X, **keywords))
+    with closing(answers) as tables:
         parts = batch_bytes(tables, "jsonl" if as_json else form)
         if output is not None:
             write_file(output, parts)

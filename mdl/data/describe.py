@@ -107,9 +107,11 @@ def outside(column: Column, cells: Cells) -> NDArray[np.bool_]:
             return cells.map(lambda text: not letters.issuperset(text), False, bool)
         known = set(column.categories)
         return cells.map(lambda text: text not in known, not column.missing, bool)
-    wrong = (cells < column.low) | (cells > column.high)
-    if column.whole:
-        wrong |= cells != np.floor(cells)
+    wrong = cells != np.floor(cells) if column.whole else np.zeros(len(cells), dtype=bool)
+    # A blank makes both ends NaN.
+    if len(cells) and column.low <= cells.min() and cells.max() <= column.high and not wrong.any():
+        return wrong
+    wrong |= (cells < column.low) | (cells > column.high)
     if column.stand_ins:
         wrong &= ~np.isin(cells, column.stand_ins)
     return np.where(np.isnan(cells), not column.has_gaps, wrong)

@@ -44,7 +44,7 @@ class Words:
 
     def map(self, function: Callable[[str], Any], missing: Any, dtype: Any) -> NDArray[Any]:
         """`function` of each row's text, called once per distinct value."""
-        return np.array([*map(function, self.values), missing], dtype=dtype)[self.codes]
+        return np.array([*map(function, self.values), missing], dtype=dtype).take(self.codes)
 
     def indices_in(self, known: Sequence[str]) -> NDArray[np.int64]:
         """Each row's place in `known`, or -1."""

@@ -19,6 +19,7 @@ from mdl.errors import MdlError
 
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _UNWRITTEN = (".xlsx", ".xls", ".json", ".tsv", ".gz", ".zip", ".arrow", ".feather")
+_MOST_NAMED = 5
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _NUMBER = re.compile(r"[-+](?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 # Spreadsheets in East Asian locales take the full-width signs too.
@@ -40,12 +41,21 @@ def table_bytes(table: Any, form: str) -> bytes:
 
 def batch_bytes(tables: Iterable[Any], form: str) -> Iterator[bytes]:
     """The parts of one file that has the rows of all the tables."""
-    if form != "parquet":
-        for at, table in enumerate(tables):
-            yield (
-                csv_bytes(table, has_header=not at) if form == "csv" else json_lines(table).encode()
-            )
-        return
+    changed: dict[str, None] = {}
+    if form == "csv":
+        yield from (_csv_bytes(table, not at, changed) for at, table in enumerate(tables))
+    elif form == "jsonl":
+        yield from (json_lines(table).encode() for table in tables)
+    else:
+        yield from _parquet_bytes(tables)
+    if changed:
+        notify(
+            f"So that no spreadsheet runs it as a formula, a cell such as {some([*changed])} is "
+            "written behind an apostrophe. A .parquet or .jsonl file keeps every cell as it is."
+        )
+
+
+def _parquet_bytes(tables: Iterable[Any]) -> Iterator[bytes]:
     from pyarrow.parquet import ParquetWriter
 
     sink, writer = _Sink(), None
@@ -77,11 +87,11 @@ def json_lines(table: Any) -> str:
     return "".join(json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in rows)
 
 
-def csv_bytes(table: Any, has_header: bool = True) -> bytes:
-    changed: dict[str, None] = {}
+def _csv_bytes(table: Any, has_header: bool, changed: dict[str, None]) -> bytes:
+    """`changed` gains the first cells that had to be made safe for spreadsheets."""
 
     def cell(text: str) -> str:
-        if (safe := spreadsheet_safe(text)) != text:
+        if (safe := spreadsheet_safe(text)) != text and len(changed) < _MOST_NAMED:
             changed[text] = None
         # An empty line would be no row at all.
         needs_quotes = _NEEDS_QUOTES.search(safe) or (not safe and table.num_columns == 1)
@@ -116,11 +126,6 @@ def csv_bytes(table: Any, has_header: bool = True) -> bytes:
         first, *others = map(cells, table.columns, ends)
         lines = whole(pc.binary_join_element_wise(first, *others, nothing) if others else first)
         content += lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes()
-    if changed:
-        notify(
-            f"So that no spreadsheet runs it as a formula, {some([*changed])} is written behind an "
-            "apostrophe. A .parquet or .jsonl file keeps every cell as it is."
-        )
     return content
 
 

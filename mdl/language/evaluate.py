@@ -58,9 +58,14 @@ def route(program: Program, rows: Rows, grammar: Grammar) -> NDArray[np.intp]:
             reached[here], number = number, number + 1
             continue
         condition, then, otherwise = node.fork
-        some = Rows({name: rows.cells[name][here] for name in condition.columns}, len(here))
+        some = rows
+        if len(here) < rows.count:
+            some = Rows({name: rows.cells[name][here] for name in condition.columns}, len(here))
         holds = evaluate(condition, some, grammar) if len(here) else np.zeros(0, dtype=bool)
-        pending += [(otherwise, here.compress(~holds)), (then, here.compress(holds))]
+        if then.is_if or otherwise.is_if:
+            pending += [(otherwise, here.compress(~holds)), (then, here.compress(holds))]
+        else:
+            reached[here], number = number + ~holds, number + 2
     return reached
 
 

@@ -1,5 +1,8 @@
 """A table that is read in batches gives the counts of one that is held whole."""
 
+from dataclasses import replace
+from unittest.mock import patch
+
 import dask.dataframe as dd
 import numpy as np
 import pyarrow as pa
@@ -150,3 +153,14 @@ def test_a_cluster_gives_the_same_model_though_a_worker_dies(tmp_path, small_mem
 def test_groups_too_large_to_sample_are_refused(tmp_path, small_memory):
     with pytest.raises(DataError, match="too few and too large"):
         mdl.learn(written(planted(), tmp_path), group="c", memory=0.1, **QUICK)
+
+
+def test_a_pick_that_only_all_the_rows_justify_has_its_columns_profiled(tmp_path, small_memory):
+    folder, recounted = written(planted(), tmp_path), mdl.model.large.recount.recounted
+
+    def forgetful(model, *rest):
+        return recounted(replace(model, profiles={}), *rest)
+
+    with patch("mdl.learning.recounted", forgetful):
+        model = mdl.learn(folder, **QUICK)
+    assert model.profiles.keys() >= {"a", "c"}

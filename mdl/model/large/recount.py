@@ -16,6 +16,7 @@ from mdl.errors import MdlError, NoConsistentProgram
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.frontier import FrontierPoint, Pick
 from mdl.evaluation.guarantees import Holdout
+from mdl.evaluation.profile import profiles_of
 from mdl.language.evaluate import mistakes
 from mdl.language.program import Program
 from mdl.model.large.batches import Reader
@@ -83,10 +84,13 @@ def recounted(
         best = min((valued(name, pick) for pick in rivals), key=lambda p: (p.value, p.bits))
         picks |= {name: best} if best.value < inf else {}
     stopped = "effort" if model.stopped == "proved" else model.stopped
+    # Until its errors are mended, a program that had none on the sample has no value.
+    picks = {model.objective: found[model.tree]} | picks
+    seen, picked = seen_as(sampled.search, code.schema), {pick.tree for pick in picks.values()}
     return replace(
         model,
-        # Until its errors are mended, a program that had none on the sample has no value.
-        picks={model.objective: found[model.tree]} | picks,
+        picks=picks,
+        profiles=profiles_of(seen, code.schema, code.grammar, picked),
         frontier=_frontier([*found.values()]),
         proved_bits=0,
         stopped=stopped,

@@ -1,6 +1,6 @@
 """A table as a stream of batches, for the jobs that need no labels."""
 
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Callable, Collection, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
@@ -13,20 +13,24 @@ from mdl.model.model import Model
 from mdl.reading.sources import Source
 
 _T = TypeVar("_T")
+_U = TypeVar("_U")
 
 
-def ahead(items: Iterator[_T]) -> Iterator[_T]:
-    """The same items. Another thread makes the next one while the caller works on this one."""
+def ahead(items: Generator[_T, None, None], make: Callable[[_T], _U]) -> Generator[_U, None, None]:
+    """`make` of each item. Another thread makes the next while the caller works on this one."""
     context = copy_context()
 
-    def following() -> _T | None:
-        return context.run(lambda: next(items, None))
+    def following() -> _U | None:
+        return context.run(lambda: next(map(make, items), None))
 
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(following)
-        while (item := coming.result()) is not None:
+    try:
+        with ThreadPoolExecutor(1) as pool:
             coming = pool.submit(following)
-            yield item
+            while (item := coming.result()) is not None:
+                coming = pool.submit(following)
+                yield item
+    finally:
+        context.run(items.close)
 
 
 def batches_for(
@@ -38,7 +42,8 @@ def batches_for(
         return
     names, rows = [*sources_of(model.training.schema, model.tree.columns), *more], 0
     with each_kind_once():
-        for sheet in ahead(sheet for piece in table.pieces for sheet in sheets_of(piece, names)):
+        sheets = (sheet for piece in table.pieces for sheet in sheets_of(piece, names))
+        for batch in ahead(sheets, Source):
             with after_rows(rows):
-                yield Source(sheet)
-            rows += len(sheet.load([0])[0])
+                yield batch
+            rows += len(batch.X.load([0])[0])
