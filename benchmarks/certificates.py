@@ -1,4 +1,4 @@
-"""Our certificate from 80% of a table's rows, beside the best published one for that table.
+"""Our certificate from 80% of the rows, the holdout bound from the rest, and a published bound.
 
 Each of TABLES is a file whose target is its last column, and whose name begins with that of a table
 in PUBLISHED. The grammar, the objective and the split are the same for all and fixed in advance, so
@@ -32,13 +32,18 @@ def main():
     if None in names:
         parser.error(f"{paths[names.index(None)]} is none of: {', '.join(PUBLISHED)}")
     logging.disable()
-    print("| table | training rows | test error, % | our bound, % | published, % |")
-    print("|---|--:|--:|--:|--:|")
+    print(
+        "| table | training rows | test error, % | certificate, % | holdout bound, % "
+        "| published, % |"
+    )
+    print("|---|--:|--:|--:|--:|--:|")
     for name, path in zip(names, paths, strict=True):
         model = mdl.learn(path, objective="bound", delta=0.05, test=0.2)
         error = 100 * model.test.errors / model.test.rows
-        bound = math.ceil(1e4 * model.certificate) / 100  # Rounded up, it is still a bound.
-        figures = f"{model.rows:,} | {error:.1f} | {bound:.2f} | {PUBLISHED[name]:.2f}"
+        # Rounded up, each is still a bound.
+        bounds = (math.ceil(1e4 * b) / 100 for b in (model.certificate, model.test.holdout_bound))
+        ours = " | ".join(f"{bound:.2f}" for bound in bounds)
+        figures = f"{model.rows:,} | {error:.1f} | {ours} | {PUBLISHED[name]:.2f}"
         print(f"| {name} | {figures} |", flush=True)
 
 

@@ -93,7 +93,7 @@ def boosted(X, y, X_test):
 def explainable_boosting(X, y, X_test):
     from interpret.glassbox import ExplainableBoostingClassifier
 
-    fitted = ExplainableBoostingClassifier(n_jobs=1).fit(X, y)
+    fitted = ExplainableBoostingClassifier(outer_bags=2, n_jobs=1).fit(X, y)
     yield answered("explainable boosting", fitted, X_test)
 
 

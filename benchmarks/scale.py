@@ -1,8 +1,7 @@
 """Tall and wide tables, deadlines, a first run, and runs that are killed.
 
 Each table is written as CSV and learned by the `mdl` command, so reading counts. The programs
-go to standard error. The start part needs `--release`, a checkout of an earlier commit, and
-gives medians; run it under `taskset -c 0` for one core.
+go to standard error.
 """
 
 import argparse
@@ -135,41 +134,28 @@ def deadlines(_folder):
         print(f"| {size} | {late[0]:.2f} | {late[1]:.2f} | {max(waits):.2f} |", flush=True)
 
 
-def timed(checkout, cache, *arguments):
-    """The seconds of one command of some checkout: on the clock, and of all its processes."""
-    environment = os.environ | {"PYTHONPATH": str(checkout), "NUMBA_CACHE_DIR": str(cache)}
-    command = [sys.executable, "-P", "-m", "mdl", *arguments]
-    before = os.times()
-    subprocess.run(command, env=environment, capture_output=True, check=True)
+def timed(cache, *arguments):
+    """The seconds of one command: on the clock, and of all its processes."""
+    environment, before = os.environ | {"NUMBA_CACHE_DIR": str(cache)}, os.times()
+    subprocess.run([*MDL, *arguments], env=environment, capture_output=True, check=True)
     *_, user, system, clock = np.subtract(os.times(), before)
     return clock, user + system
 
 
-def start(folder, release, repeats):
-    """The README's commands with no compiled kernel, in turn with `learn` of another checkout."""
+def start(folder):
+    """The README's commands, at first with no compiled kernel."""
     learn, risk = ("learn", ROOT / "corpora/penguins.csv"), ("risk", ROOT / "corpora/biopsies.csv")
     runs = {
-        "the release's first `learn`": (release.resolve(), "release", *learn),
-        "first `learn`": (ROOT, "learn", *learn),
-        "first `risk`": (ROOT, "risk", *risk),
-        "`mdl compile`": (ROOT, "all", "compile"),
-        "later `learn`": (ROOT, "all", *learn),
-        "`--help`": (ROOT, "all", "--help"),
+        "first `learn`": ("learn", *learn),
+        "first `risk`": ("risk", *risk),
+        "`mdl compile`": ("all", "compile"),
+        "later `learn`": ("all", *learn),
     }
-    for checkout in (ROOT, release.resolve()):
-        compileall.compile_dir(checkout / "mdl", quiet=2)  # As an installer does.
-    times = np.array(
-        [
-            [timed(at, folder / f"{cache}{n}", *command) for at, cache, *command in runs.values()]
-            for n in range(repeats)
-        ]
-    )
-    print(
-        "\n| run | s | of the release's | processor s | of the release's |\n|---|--:|--:|--:|--:|"
-    )
-    medians = np.median(times, axis=0), np.median(times / times[:, :1], axis=0)
-    for name, (clock, used), shares in zip(runs, *medians, strict=True):
-        print(f"| {name} | {clock:.1f} | {shares[0]:.2f} | {used:.1f} | {shares[1]:.2f} |")
+    compileall.compile_dir(ROOT / "mdl", quiet=2)  # As an installer does.
+    print("\n| run | s | processor s |\n|---|--:|--:|")
+    for name, (cache, *command) in runs.items():
+        clock, used = timed(folder / cache, *command)
+        print(f"| {name} | {clock:.1f} | {used:.1f} |", flush=True)
 
 
 def kills(folder):
@@ -186,22 +172,15 @@ def kills(folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (tables, scores, deadlines, kills)}
+    parts = {part.__name__: part for part in (tables, scores, deadlines, start, kills)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=[*parts, "start"])
-    parser.add_argument("--release", type=Path)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("parts", nargs="+", choices=parts)
     options = parser.parse_args()
-    if "start" in options.parts and not (options.release and (options.release / "mdl").is_dir()):
-        parser.error("start needs --release, the folder of another checkout")
     logging.disable()
     compile_all()
     with tempfile.TemporaryDirectory() as folder:
         for part in options.parts:
-            if part == "start":
-                start(Path(folder), options.release, options.repeats)
-            else:
-                parts[part](Path(folder))
+            parts[part](Path(folder))
 
 
 if __name__ == "__main__":

@@ -102,7 +102,7 @@ class _ProgramClassifier(Options, ClassifierMixin, BaseEstimator):  # type: igno
         X = validate_data(self, _table(X), reset=False, skip_check_array=True)
         # scikit-learn has compared the names, and then goes by position.
         columns = _columns(X)[1]
-        names = getattr(self, "feature_names_in_", getattr(self, "_names", range(len(columns))))
+        names = getattr(self, "feature_names_in_", self._names)
         return dict(zip(names, columns, strict=True))
 
     def __sklearn_is_fitted__(self) -> bool:

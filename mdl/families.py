@@ -1,4 +1,4 @@
-"""The two families of programs, and the one place that tells them apart."""
+"""The two families of programs, and the choice between them."""
 
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol

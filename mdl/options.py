@@ -76,7 +76,7 @@ class SearchOptions:
     """The options that reach a search in the form in which they were given."""
 
     rate: float | None = _option(
-        None, "R", "What a bit costs under linear, which it implies.", _from_zero, stored=True
+        None, "R", "Use the objective linear, with this price for a bit.", _from_zero, stored=True
     )
     delta: float = _option(DELTA, "P", "The chance that a bound may fail. Default: 0.05.", _chance)
     max_bits: int | None = _option(None, "N", "A cap on the length.", _whole(0), stored=True)
@@ -85,7 +85,10 @@ class SearchOptions:
         None, "N", "A cap on the mentions of columns.", _whole(0), stored=True
     )
     keep: Sequence[str] = _option(
-        (), "COLUMN", "The card has a term for it in any case. May be repeated.", stored=True
+        (),
+        "COLUMN",
+        "Give the card a term for this column in any case. May be repeated.",
+        stored=True,
     )
     refit: bool | Literal["start"] = _option(
         False, None, "Keep the terms of --start, and fit their points.", stored=True
@@ -97,9 +100,14 @@ class SearchOptions:
         1.0, "X", "Without --time, the work to do. Default: 1, a few seconds.", _positive
     )
     memory: float = _option(
-        MEMORY, "GB", "For the search; it also sets the size of a sample. Default: 1.5.", _gigabytes
+        MEMORY,
+        "GB",
+        "The search's memory, which also sets the size of a sample. Default: 1.5.",
+        _gigabytes,
     )
-    threads: int | None = _option(None, "N", "Default: all cores.", _whole(1))
+    threads: int | None = _option(
+        None, "N", "The threads to use. Default: one for each core.", _whole(1)
+    )
     cluster: Any = _option(None, "ADDRESS", "Search on this Dask scheduler's workers.")
 
     @property
@@ -135,11 +143,15 @@ class Options(SearchOptions):
         "NAME",
         "two-part (learn's default), predictive (risk's), linear, occam, srm, bound, consistent.",
     )
-    positive: Any = _option(None, "LABEL", "Of two, the one that matters. Default: the rarer.")
+    positive: Any = _option(
+        None, "LABEL", "Of two labels, the one that matters. Default: the rarer."
+    )
     increasing: Sequence[str] = _option(
         (), "COLUMN", "The positive label's chance may only rise with it."
     )
-    decreasing: Sequence[str] = _option((), "COLUMN", "Or only fall. Both may be repeated.")
+    decreasing: Sequence[str] = _option(
+        (), "COLUMN", "The positive label's chance may only fall with it."
+    )
     class_weight: Literal["balanced"] | Mapping[Any, float] | None = _option(
         None, "WEIGHTS", "balanced, or LABEL=WEIGHT,LABEL=WEIGHT."
     )
@@ -166,8 +178,12 @@ class Request(Options):
         "COLUMN",
         "The column to predict, or a condition such as 'price > 150'. Default: the last.",
     )
-    encoding: str | None = _option(None, "NAME", "Of a text file. Default: UTF-8, or a guess.")
-    sheet: str | None = _option(None, "NAME", "Of a workbook. Default: the first with a table.")
+    encoding: str | None = _option(
+        None, "NAME", "The encoding of a text file. Default: UTF-8, or a guess."
+    )
+    sheet: str | None = _option(
+        None, "NAME", "The sheet of a workbook. Default: the first with a table."
+    )
     header_row: int | None = _option(
         None, "N", "The row with the names, or 0 for none. Default: a guess."
     )

@@ -42,7 +42,9 @@ for _command in (
     *(codes.encode, codes.decode, codes.enumerate_, kraft.kraft),
     *(tables.schema, tables.srm, kernels.compile_),
 ):
-    app.command(_command.__name__.rstrip("_"))(_command)
+    # Left alone, the list of commands cuts each sentence off at the edge of the terminal.
+    _summary = str(_command.__doc__).partition("\n")[0]
+    app.command(_command.__name__.rstrip("_"), short_help=_summary)(_command)
 
 
 def _show_version(asked: bool) -> None:

@@ -87,7 +87,7 @@ def score(
 
     source: str | Model = program
     if objective is not None:
-        model = resolve(program, None, keywords.pop("primitives", None)).model
+        model = resolve(program, None, keywords.get("primitives")).model
         if model is None:
             raise MdlError("--objective picks from a model's frontier, and this is no model file")
         source = model.choose(objective)

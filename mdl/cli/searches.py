@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,30 +18,40 @@ if TYPE_CHECKING:
 
 _PROVED_NONE = 1
 _UNDECIDED = 3
+_MORE = "\nWith --verbose you also get the other lengths, the cut-offs and the figures by label."
+_Verbose = Annotated[
+    bool, typer.Option("--verbose", help="Add the frontier, the cut-offs and the figures by label.")
+]
 _SHARE = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))(%?)")
 _WEIGHT = re.compile(r"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?:,|$)", re.DOTALL)
 
 
 @options.takes(*options.SEARCH, *options.TRADE_OFF)
-def learn(data: options.Data, as_json: options.Json = False, **keywords: Any) -> None:
+def learn(
+    data: options.Data, verbose: _Verbose = False, as_json: options.Json = False, **keywords: Any
+) -> None:
     """Find a rule: the program that best trades errors against length."""
-    _search(mdl.learn, data, as_json, keywords)
+    _search(mdl.learn, data, verbose, as_json, keywords)
 
 
 @options.takes(*options.SEARCH, *options.TRADE_OFF)
-def risk(data: options.Data, as_json: options.Json = False, **keywords: Any) -> None:
+def risk(
+    data: options.Data, verbose: _Verbose = False, as_json: options.Json = False, **keywords: Any
+) -> None:
     """Find a score: a short card of points that gives each row a chance."""
-    _search(mdl.risk, data, as_json, keywords)
+    _search(mdl.risk, data, verbose, as_json, keywords)
 
 
 @options.takes(*options.SEARCH, "all")
-def shortest(data: options.Data, as_json: options.Json = False, **keywords: Any) -> None:
+def shortest(
+    data: options.Data, verbose: _Verbose = False, as_json: options.Json = False, **keywords: Any
+) -> None:
     """Find the shortest program that makes no error."""
-    _search(mdl.learn, data, as_json, keywords | {"objective": "consistent"})
+    _search(mdl.learn, data, verbose, as_json, keywords | {"objective": "consistent"})
 
 
 def _search(
-    find: Callable[..., "Model"], data: str, as_json: bool, keywords: dict[str, Any]
+    find: Callable[..., "Model"], data: str, verbose: bool, as_json: bool, keywords: dict[str, Any]
 ) -> None:
     if "class_weight" in keywords:
         keywords["class_weight"] = _weights(keywords["class_weight"])
@@ -57,21 +67,21 @@ def _search(
         with display(bool(keywords.keys() & {"class_weight", "weight"})) as show:
             model = find(data, progress=show, **keywords)
     except UnsavedModel as error:
-        _show(error.model, as_json)
+        _show(error.model, verbose, as_json)
         raise
     except NoConsistentProgram as error:
         complain(f"No program: {error}")
         if as_json:
             emit_json(failure_record(error))
         raise typer.Exit(_PROVED_NONE if error.proved else _UNDECIDED) from None
-    _show(model, as_json)
+    _show(model, verbose, as_json)
 
 
-def _show(model: "Model", as_json: bool) -> None:
+def _show(model: "Model", verbose: bool, as_json: bool) -> None:
     if as_json:
         emit_json(model_record(model))
     else:
-        emit([str(model)])
+        emit([model.summary(verbose), *[_MORE] * (not verbose)])
 
 
 def _scale(text: str) -> tuple[float, ...]:

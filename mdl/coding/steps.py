@@ -29,7 +29,7 @@ class StepCode(Tiers):
             for step in grid
         }
         """The bits of each step that needs no escape."""
-        tiers.append(_Except(ANY_STEP, {*self.listed}))
+        tiers.append(_Except({*self.listed}))
         super().__init__(Choice([*range(1, len(tiers)), len(grids)]), tiers.__getitem__)
 
 
@@ -53,27 +53,26 @@ def _shared_code(low: float, high: float, decimals: int) -> StepCode:
 
 
 class _Except:
-    """A code without some of its values, which have their codewords elsewhere."""
+    """`ANY_STEP` without some of its values, which have their codewords elsewhere."""
 
-    def __init__(self, code: ValueCode, taken: set[Decimal]) -> None:
-        self._code = code
+    def __init__(self, taken: set[Decimal]) -> None:
         self._taken = taken
 
     def write(self, value: Any) -> bitarray | None:
         is_ours = isinstance(value, Decimal) and value > 0 and value not in self._taken
-        return self._code.write(value) if is_ours else None
+        return ANY_STEP.write(value) if is_ours else None
 
     def read(self, reader: Reader) -> Any:
-        if (value := self._code.read(reader)) in self._taken:
+        if (value := ANY_STEP.read(reader)) in self._taken:
             raise reader.unused()
         return value
 
     def count(self, bits: int) -> int:
-        lengths = [len(self._code.write(value) or ()) for value in self._taken]
-        return self._code.count(bits) - lengths.count(bits)
+        lengths = [len(ANY_STEP.write(value) or ()) for value in self._taken]
+        return ANY_STEP.count(bits) - lengths.count(bits)
 
     def values(self, bits: int) -> Iterator[Any]:
-        return (value for value in self._code.values(bits) if value not in self._taken)
+        return (value for value in ANY_STEP.values(bits) if value not in self._taken)
 
     @property
     def longest(self) -> int:

@@ -26,7 +26,10 @@ FAULTS = (
 )
 """What a damaged or an encrypted archive raises."""
 
-_ASIDE = re.compile(r"(?i)(^|/)(__MACOSX/|\.|readme|licen[sc]e|index$)|\.(names|md|pdf|html?)$|/$")
+_ASIDE = re.compile(
+    r"(?i)(^|/)(__MACOSX/|\.|readme|licen[sc]e(\.txt)?$|index$)"
+    r"|\.(names|md|pdf|html?)$|/$"
+)
 """What comes in a zip file beside its table."""
 
 

@@ -10,14 +10,11 @@ from typing import Any
 import numpy as np
 
 from mdl.data.lists import Lists
+from mdl.data.readings import MONTHS
 from mdl.data.schema import FIELD, Column, Origin, Schema, short_name
 from mdl.data.table import Cells, Floats, Rows, Table, Words, recoded
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-MONTHS = (
-    *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
-    *("October", "November", "December"),
-)
 DATE_PARTS = ("weekday", "month", "hour")
 NO_CODE = "none"
 SUM_DECIMALS = 9

@@ -17,7 +17,7 @@ from mdl.data.delimited import delimited_sheet
 from mdl.data.excel import excel_sheet
 from mdl.data.header import TOP_RECORDS, Hints
 from mdl.data.memory import records_sheet
-from mdl.data.parquet import parquet_sheet
+from mdl.data.parquet import is_parquet, parquet_sheet
 from mdl.data.parts import Numeral
 from mdl.data.raw import Sheet
 from mdl.data.statistical import arff_sheet, is_arff, statistical_sheet
@@ -65,7 +65,7 @@ def content_sheet(
         return excel_sheet(content, sheet, hints)
     if sheet is not None:
         raise DataError(f"{source!r} is no Excel workbook, so it has no sheet {sheet!r}")
-    if re.match(rb"PAR1[\x00-\x08\x0e-\x1f]", content):
+    if is_parquet(content):
         return parquet_sheet(content)
     if found := statistical_sheet(content, encoding):
         return found

@@ -14,6 +14,8 @@ from mdl.data.raw import RawColumn, Sheet
 from mdl.data.table import Cells, Groups, Table, blanks
 from mdl.errors import DataError
 
+_UNREADABLE = (DataError, ArrowException, OverflowError, UnicodeError)
+
 
 def groups_of(
     table: Table, sheet: Sheet, header: Sequence[str], amounts: Amounts, length: int
@@ -27,9 +29,14 @@ def groups_of(
     taken = {*inputs, table.schema.target, *amounts.columns.values()}
     # Loading a column may add notices, which are of no interest if it is not used.
     notices = [*sheet.notices]
-    for at, name in ((at, name) for at, name in enumerate(header) if name not in taken):
-        with suppress(DataError, ArrowException, OverflowError, UnicodeError):
-            cells = candidates(sheet.load([at])[0].take(table.row_numbers - 1), {})[0].cells
+    rest = {at: name for at, name in enumerate(header) if name not in taken}
+    raws: Sequence[RawColumn] = []
+    with suppress(*_UNREADABLE):
+        raws = sheet.load([*rest]) if rest else []  # A file is parsed once for each load.
+    for place, (at, name) in enumerate(rest.items()):
+        with suppress(*_UNREADABLE):
+            raw = raws[place] if raws else sheet.load([at])[0]
+            cells = candidates(raw.take(table.row_numbers - 1), {})[0].cells
             (others if name in table.schema.ignored else inputs)[name] = cells
     sheet.notices[:] = notices
     subjects = identifier_groups(inputs, others, table.labels)

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from mdl.data.notices import quoted
-from mdl.data.readings import is_missing, number_text, read_date
+from mdl.data.readings import any_number_text, is_missing, number_text, read_date
 from mdl.errors import DataError
 
 Record = Sequence[str]
@@ -167,7 +167,7 @@ def _orange_roles(records: Sequence[Record], width: int) -> list[tuple[str, str]
 
 
 def _quantity(cell: str) -> float | None:
-    if text := number_text(cell, "plain") or number_text(cell, "decimal-comma"):
+    if text := any_number_text(cell):
         return float(text)
     days = (read_date(cell, reading) for reading in ("day-first", "month-first"))
     return next((day for day in days if day == day), None)

@@ -2,13 +2,20 @@
 
 import numpy as np
 
+from mdl.data.features import hours_key
 from mdl.data.lists import Lists, ranges
 from mdl.data.table import Cells, Objects, Rows, Words, recoded
 
 
 def joined_rows(first: Rows, second: Rows) -> Rows:
-    """With the columns of the first."""
-    cells = {name: joined(own, second.cells[name]) for name, own in first.cells.items()}
+    """With the columns of the first. Dates that have no times lie in the hour 0."""
+    midnights = {
+        hours_key(name): np.asarray(cells) * 0
+        for name, cells in second.cells.items()
+        if hours_key(name) in first.cells
+    }
+    others = {**midnights, **second.cells}
+    cells = {name: joined(own, others[name]) for name, own in first.cells.items()}
     return Rows(cells, first.count + second.count, first.is_seen)
 
 

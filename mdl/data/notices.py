@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdl.data.limits import LARGEST_NUMBER, SMALLEST_NUMBER
-from mdl.data.readings import is_missing, number_text
+from mdl.data.readings import any_number_text, is_missing
 from mdl.data.schema import Column
 from mdl.data.table import Cells, Counts, Floats, Words
 
@@ -173,7 +173,7 @@ def label_remarks(target: str, labels: Sequence[str]) -> Iterator[str]:
 
 
 def suggested_cut(target: str, labels: Sequence[str]) -> str:
-    texts = (number_text(text, "plain") or number_text(text, "decimal-comma") for text in labels)
+    texts = (any_number_text(text) for text in labels)
     middle = float(f"{np.median([float(text) for text in texts if text]):.2g}")
     name = target if target.isidentifier() else f"`{target}`"
     return f"give a condition as the target, such as '{name} > {middle:.15g}'"
@@ -181,7 +181,7 @@ def suggested_cut(target: str, labels: Sequence[str]) -> str:
 
 def looks_continuous(labels: Sequence[str]) -> bool:
     filled = (label for label in labels if not is_missing(label))
-    texts = [number_text(text, "plain") or number_text(text, "decimal-comma") for text in filled]
+    texts = [any_number_text(text) for text in filled]
     whole = all(float(text).is_integer() for text in texts if text)
     return all(texts) and len(texts) > (30 if whole else 10)
 

@@ -1,5 +1,6 @@
 """Columns from a Parquet file, with what pandas noted there of its frame."""
 
+import re
 import struct
 from collections.abc import Collection
 from typing import Any
@@ -10,6 +11,11 @@ from mdl.data.notices import by_remark
 from mdl.data.parts import arrow_file
 from mdl.data.raw import Sheet, sheet_of
 from mdl.errors import DataError
+
+
+def is_parquet(start: bytes) -> bool:
+    """Text may begin with the same four letters, but not go on with a control character."""
+    return re.match(rb"PAR1[\x00-\x08\x0e-\x1f]", start) is not None
 
 
 def parquet_sheet(content: bytes) -> Sheet:

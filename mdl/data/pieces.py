@@ -4,14 +4,15 @@ import glob
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, islice
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 import pyarrow as pa
 
 from mdl.data.files import FileOptions, content_sheet, file_sheet
 from mdl.data.memory import memory_sheet
-from mdl.data.parquet import arrow_sheet
+from mdl.data.parquet import arrow_sheet, is_parquet
 from mdl.data.raw import RawColumn, Sheet
 from mdl.data.readings import tidy
 from mdl.data.schema import PartialSchema
@@ -19,6 +20,7 @@ from mdl.errors import DataError
 
 BATCH_CELLS, BLOCK_BYTES = 8_000_000, 32_000_000
 _BYTES_PER_CELL = 6
+_PROBED_LINES = 200
 _SMALL_BYTES = 100_000
 """A file of this size is read whole, whatever it holds."""
 _TEXT = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson")
@@ -83,7 +85,7 @@ def _is_note(names: Sequence[str]) -> bool:
 
 def _is_parquet(path: Path) -> bool:
     with path.open("rb") as file:
-        return re.match(rb"PAR1[\x00-\x08\x0e-\x1f]", file.read(5)) is not None
+        return is_parquet(file.read(5))
 
 
 def _of_parquet(paths: Sequence[Path], folder: str | Path | None) -> Pieces:
@@ -124,12 +126,33 @@ def _of_file(path: Path, file: FileOptions) -> Iterator[Piece]:
             return
         is_json = first.lstrip().startswith(b"{")
         header = b"" if is_json or file.header_row == 0 else first
+        if header and not _is_header(header, stream, file):
+            yield _File(path.resolve(), file)
+            return
+        # Each block would otherwise guess anew whether its first line is a header.
+        file = file._replace(header_row=1) if header else file
         start = stream.seek(len(header))
         while block := stream.read(BLOCK_BYTES) + stream.readline():
             is_open = not is_json and block.count(b'"') % 2
             while is_open and (line := stream.readline()):
                 is_open ^= line.count(b'"') % 2
             yield _Block(path.resolve(), file, header, start, start := stream.tell())
+
+
+def _is_header(line: bytes, rest: BinaryIO, file: FileOptions) -> bool:
+    """Whether a reader of the whole file would take its first line, and that alone, as header."""
+    lines = [line, *islice(rest, _PROBED_LINES)]
+    quotes = accumulate(each.count(b'"') for each in lines)
+    start = b"".join(
+        lines[: max((n for n, count in enumerate(quotes, 1) if not count % 2), default=1)]
+    )
+    try:
+        guessed, told = (
+            content_sheet(start, "", (), file._replace(header_row=row)) for row in (None, 1)
+        )
+        return guessed.names == told.names and len(guessed.load([0])[0]) == len(told.load([0])[0])
+    except DataError:
+        return False
 
 
 class _File(NamedTuple):
@@ -229,11 +252,16 @@ def stacked(columns: Sequence[Any]) -> Any:
         return pa.chunked_array([RawColumn(c).words.tolist() for c in columns], pa.string())
 
 
-def whole_sheet(found: Pieces) -> Sheet:
-    """All the rows at once. Only the columns that are asked for get loaded."""
+def first_sheet(found: Pieces) -> Sheet:
     first = next((sheet for piece in found.pieces for sheet in sheets_of(piece)), None)
     if first is None:
         raise DataError("the table is empty: it has a header but no rows")
+    return first
+
+
+def whole_sheet(found: Pieces) -> Sheet:
+    """All the rows at once. Only the columns that are asked for get loaded."""
+    first = first_sheet(found)
     is_text = isinstance(found.pieces[0], _File | _Block)
 
     def load(positions: Sequence[int]) -> list[RawColumn]:

@@ -98,8 +98,7 @@ class RawColumn:
                 return pa.array(self.cells, from_pandas=True)
             except pa.ArrowException as error:
                 raise DataError(f"its lists mix types, so it cannot be copied: {error}") from None
-        is_whole = len(self.parts) == 1 or len(self) == 0
-        return self.parts[0].array if is_whole and self.parts else pa.array(self.words.tolist())
+        return self.parts[0].array if len(self.parts) == 1 else pa.array(self.words.tolist())
 
     def label_values(self) -> dict[str, object]:
         """The source's own value for the text of each label."""

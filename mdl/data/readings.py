@@ -25,10 +25,13 @@ FIRST_YEAR = 1969
 _DOUBTFUL_YEAR = re.compile(r"[-/ ](?:[45]\d|6[0-8])$")
 
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
-_MONTHS = "january february march april may june july august september october november december"
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
+    *("October", "November", "December"),
+)
 _MONTH_NUMBERS = {
     spelling: number
-    for number, name in enumerate(_MONTHS.split(), 1)
+    for number, name in enumerate(map(str.lower, MONTHS), 1)
     for spelling in (name, name[:3], name[:4])
 }
 _CLOCK = re.compile(
@@ -169,3 +172,8 @@ WORD_READERS: Mapping[tuple[str, str], Callable[[str], str | None]] = {
     ("category", "true-false"): read_truth,
     ("text", "plain"): lambda cell: cell,
 }
+
+
+def any_number_text(cell: str) -> str | None:
+    """Under either reading of numbers."""
+    return number_text(cell, "plain") or number_text(cell, "decimal-comma")

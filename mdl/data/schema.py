@@ -93,6 +93,11 @@ class Column:
         return self.origin.source if self.origin else self.name
 
     @property
+    def is_flag(self) -> bool:
+        """Whether it holds two neighbouring whole numbers, such as 0 and 1."""
+        return self.whole and self.high == self.low + 1
+
+    @property
     def has_gaps(self) -> bool:
         """Whether a program may find no value here, for a blank or for a stand-in code."""
         return self.missing or bool(self.origin and self.stand_ins)

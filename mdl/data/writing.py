@@ -34,9 +34,17 @@ def format_of(path: str | Path | None) -> str:
     return _FORMATS.get(ending, "csv")
 
 
-def table_bytes(table: Any, form: str) -> bytes:
-    """`table` is Arrow's."""
-    return b"".join(batch_bytes([table], form))
+def exact_bytes(table: Any, form: str) -> bytes:
+    """Of an Arrow table that is to be read again, and so may have no cell changed."""
+    if form != "csv":
+        return b"".join(batch_bytes([table], form))
+    content = _csv_bytes(table, True, changed := dict[str, None]())
+    if changed:
+        raise MdlError(
+            f"a spreadsheet would run a cell such as {some([*changed])} as a formula, so these "
+            "rows cannot be saved as CSV; end the file's name in .parquet or .jsonl"
+        )
+    return content
 
 
 def batch_bytes(tables: Iterable[Any], form: str) -> Iterator[bytes]:

@@ -164,3 +164,7 @@ class Evaluation(Guarantees):
     @abstractmethod
     def length_lines(self, errors: str) -> list[str]:
         """The program's length and fit in words, around those for its `errors`."""
+
+    @abstractmethod
+    def brief_lines(self, test: "Evaluation | None") -> list[str]:
+        """How a program that was learned from these rows does, with one bound on its error."""

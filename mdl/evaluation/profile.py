@@ -14,7 +14,7 @@ from mdl.language.lines import text_of
 from mdl.language.program import LIST_TESTS, ColumnRef, Program, column_of
 from mdl.language.walk import parts
 
-_DECILES = np.arange(1, 10) / 10
+DECILES = np.arange(1, 10) / 10
 
 
 class Profile(NamedTuple):
@@ -41,7 +41,7 @@ class Profile(NamedTuple):
         if not is_filled.any():
             return cls([], cls([], [], None).counts_of(cells, counts), None)
         weights = None if counts is None else counts[is_filled]
-        deciles = np.quantile(cells[is_filled], _DECILES, weights=weights, method="inverted_cdf")
+        deciles = np.quantile(cells[is_filled], DECILES, weights=weights, method="inverted_cdf")
         edges = np.unique(deciles).tolist()
         median = float(deciles[len(deciles) // 2])
         return cls(

@@ -94,6 +94,9 @@ def _types_needed(model: Model, dialect: str) -> list[str]:
         "the cells have several time zones, which a timestamp loses, so the SQL needs them as text"
     )
     remarks += [(c.name, zones) for c in columns if c.stored == "zones"]
+    if dialect in ("duckdb", "postgres"):
+        fixed = "a timestamp loses its offset from UTC, so the SQL takes that of the training rows"
+        remarks += [(c.name, fixed) for c in columns if c.stored.startswith(("zone +", "zone -"))]
     if dialect in TRANSPILED:
         typed = "the SQL needs cells of a numeric or a date type, with NULL where one is missing"
         clock = "the SQL takes the day as the engine shows it, so set the session's time zone"

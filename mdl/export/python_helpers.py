@@ -4,8 +4,8 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-from mdl.data.features import MONTHS, SUM_DECIMALS, WEEKDAYS
-from mdl.data.readings import MISSING_MARKS
+from mdl.data.features import SUM_DECIMALS, WEEKDAYS
+from mdl.data.readings import MISSING_MARKS, MONTHS
 from mdl.language.points import FLOOR_SHARE, MOST_POINTS, SLACK
 
 _MODULES = ("datetime", "math", "re", "struct", "unicodedata")
@@ -73,18 +73,22 @@ def day(name, row=row):
 def missing(value):
     return value != value
 
+def clock(cell):
+    found, half = int(cell[11:].partition(':')[0][:2] or 0), re.search('[AP]M', cell.upper())
+    return found % 12 + 12 * (half[0] == 'PM') if half else min(found, 23)
+
 def hour(name, row=row):
-    return read(name, row, lambda cell: ordinal(cell) and int(cell[11:13] or 0))
+    return read(name, row, lambda cell: ordinal(cell) and clock(cell))
 
-def weekday(number):
+def weekday(value):
     names = {WEEKDAYS}
-    return number if missing(number) else names[(int(number) - 1) % 7]
+    return value if missing(value) else names[(int(value) - 1) % 7]
 
-def month(number):
+def month(value):
     names = (
         {_MONTHS}
     )
-    return number if missing(number) else names[datetime.date.fromordinal(int(number)).month - 1]
+    return value if missing(value) else names[datetime.date.fromordinal(int(value)).month - 1]
 
 def quantity(value, codes):
     return math.nan if value in codes else value

@@ -6,7 +6,8 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from mdl.data.features import MONTHS, NO_CODE, SUM_DECIMALS, WEEKDAYS, code_text
+from mdl.data.features import NO_CODE, SUM_DECIMALS, WEEKDAYS, code_text
+from mdl.data.readings import MONTHS
 from mdl.data.schema import FIELD, PLAIN_FIELD, Column, Origin, Schema, short_name
 from mdl.errors import ProgramError
 from mdl.export.dialects import Dialect
@@ -53,6 +54,7 @@ def _feature(column: Column, dialect: Dialect, schema: Schema) -> str:
     if source.kind == "list":
         return _aggregate(column.origin, cell, dialect, schema)
     if source.stand_ins:
+        cell = dialect.float32.format(cell) if source.float32 and dialect.float32 else cell
         codes = {dialect.number(Decimal(code)): code_text(code) for code in source.stand_ins}
         if part == "code":
             return _named(cell, codes, dialect, f" ELSE {dialect.text(NO_CODE)}")

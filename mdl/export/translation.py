@@ -1,4 +1,4 @@
-"""What the translations into SQL and into Python share."""
+"""What the translations into SQL, Python and Excel share."""
 
 from collections.abc import Mapping
 from decimal import Decimal

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from mdl.errors import GrammarError, ProgramError, check_type, suggestion
 from mdl.language.fitting import fitted_source
-from mdl.language.primitives import BUILT_IN, COLUMN_KINDS, RESERVED, Primitive
+from mdl.language.primitives import BUILT_IN, COLUMN_KINDS, NARROWER, RESERVED, Primitive
 from mdl.language.primitives_file import Primitives, functions_of
 from mdl.language.program import HEADINGS, IF, QUANTIFIERS, SCALED_ODDS, Program, check_nesting
 from mdl.language.rules import Alternative, read_rules
@@ -47,8 +47,8 @@ _TERMINAL_KINDS = {
 class Grammar:
     """A language of programs, from the text of a lark grammar.
 
-    `primitives` maps each alias that is not built in to a numpy function of whole columns. It
-    may also be the path of a Python file, which is run to find them.
+    `primitives` maps each alias that is not built in to a function of whole columns, or to an
+    annotated function of single cells. It may also be the path of a Python file that has them.
     """
 
     source: str
@@ -220,11 +220,7 @@ class Grammar:
             return set().union(*(gives[found] for found in self.alternatives[slot].values()))
 
         def fits(kind: str, slot: str) -> bool:
-            return kind in kinds(slot) or (kind, True) in (
-                ("number", "whole" in kinds(slot)),
-                ("string", "text" in kinds(slot)),
-                ("object", "list" in kinds(slot)),
-            )
+            return kind in kinds(slot) or NARROWER.get(kind) in kinds(slot)
 
         for _ in range(len(alternatives) + 1):
             for alternative in alternatives:

@@ -49,12 +49,12 @@ class Primitive:
     def giving(self, kind: str) -> list[Signature]:
         """The signatures whose result can stand where `kind` is wanted, without overlap."""
         exact = [signature for signature in self.signatures if signature.gives == kind]
-        if exact or kind not in _NARROWER:
+        if exact or kind not in NARROWER:
             return exact
-        return self.giving(_NARROWER[kind])
+        return self.giving(NARROWER[kind])
 
 
-_NARROWER = {"number": "whole", "string": "text", "object": "list"}
+NARROWER = {"number": "whole", "string": "text", "object": "list"}
 COLUMN_KINDS = (
     "number",
     "whole",

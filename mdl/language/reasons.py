@@ -27,6 +27,8 @@ _CHUNK_ROWS = 50_000
 _MISSING_COST = 1000
 """A test of a missing cell is given as the reason only where no other would do."""
 
+_LONGEST = 200
+
 
 class _Verdict(NamedTuple):
     holds: Mask
@@ -187,6 +189,6 @@ def _joined(left: Texts, right: Texts, between: str) -> Texts:
     return np.asarray(np.where((left != "") & (right != ""), left + between, left) + right)
 
 
-def _shortened(text: str, most: int = 200) -> str:
-    shown = "".join(character if character.isprintable() else " " for character in text[:most])
-    return shown + " ...]" * (len(text) > most)
+def _shortened(text: str) -> str:
+    shown = "".join(character if character.isprintable() else " " for character in text[:_LONGEST])
+    return shown + " ...]" * (len(text) > _LONGEST)

@@ -59,7 +59,7 @@ def with_ties(model: Model, table: Table, settings: Settings) -> Model:
         except (OutOfReachError, KeyboardInterrupt):
             notify("The ties were not all counted; more --effort (effort= in Python) may do it.")
     trees = [*dict.fromkeys([model.tree, *islice(found, MOST_LISTED)])][:MOST_LISTED]
-    models = (_as_model(model, tree, table, code, model.value, model.optimal) for tree in trees)
+    models = (_with_pick(model, tree, table, code, model.value, model.optimal) for tree in trees)
     return replace(
         model, alternatives=tuple(models), tied=count or len(trees), all_counted=bool(count)
     )
@@ -89,7 +89,7 @@ def with_runners_up(
         )
         (twins if others and is_twin else others).append(tree)
     chosen = sorted([*others, *twins][1:count], key=values.__getitem__)
-    rivals = (_as_model(model, tree, seen, code, values[tree], False) for tree in chosen)
+    rivals = (_with_pick(model, tree, seen, code, values[tree], False) for tree in chosen)
     return replace(model, alternatives=(model, *rivals))
 
 
@@ -140,7 +140,7 @@ def _valued(run: Model, code: Code, settings: Settings) -> Iterator[tuple[Progra
             yield tree, objectives.value(name, round(point.weighted_error * objectives.total), bits)
 
 
-def _as_model(
+def _with_pick(
     model: Model, tree: Program, table: Table, code: Code, value: float, optimal: bool
 ) -> Model:
     own = model.training

@@ -17,7 +17,7 @@ from mdl.data.readings import tidy
 from mdl.data.table import Counts, Rows, Words, blanks, sums, total
 from mdl.errors import DataError, check_type
 from mdl.evaluation.calibration import Band
-from mdl.evaluation.profile import binned_cells
+from mdl.evaluation.profile import DECILES, binned_cells
 from mdl.evaluation.text.summary import paragraphs
 from mdl.evaluation.text.wording import aligned, counted, percent
 from mdl.language.primitives_file import Primitives
@@ -29,7 +29,6 @@ from mdl.reading.sources import Source
 
 _MODERATE, _LARGE = 0.1, 0.25
 """The limits that lenders commonly set on the index."""
-_DECILES = np.arange(1, 10) / 10
 _ROWS, _BINS, _CHANCE = range(3)
 
 
@@ -141,7 +140,7 @@ def _sums(model: Model, rows: Rows, counts: Counts | None) -> Iterator[tuple[obj
 
 def _by_decile(model: Model, chances: Any, counts: Any) -> Counts:
     learned, sizes = np.array([level[:2] for level in model.training.fit.levels]).T
-    deciles = np.unique(np.quantile(learned, _DECILES, weights=sizes, method="inverted_cdf"))
+    deciles = np.unique(np.quantile(learned, DECILES, weights=sizes, method="inverted_cdf"))
     # The margin keeps the last digit of a chance from deciding its bin.
     edges = deciles + 1e-9 * np.minimum(deciles, 1 - deciles) + 1e-15
     return sums(edges.searchsorted(chances), counts, len(edges) + 1)

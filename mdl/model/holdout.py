@@ -20,7 +20,7 @@ from mdl.data.notices import notify
 from mdl.data.parts import from_numpy
 from mdl.data.splits import drawn_share, split
 from mdl.data.table import Cells, Counts, Table, Words
-from mdl.data.writing import format_of, table_bytes
+from mdl.data.writing import exact_bytes, format_of
 from mdl.errors import DataError, MdlError, check_type
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.frontier import FrontierPoint, Pick
@@ -128,7 +128,7 @@ def _save(source: Source, held_out: Table, path: str | Path) -> None:
         columns[held_out.schema.target] = held_out.labels.tolist()
     if held_out.count_column:
         columns[held_out.count_column] = held_out.counts
-    write_file(path, table_bytes(pa.table(columns), format_of(path)))
+    write_file(path, exact_bytes(pa.table(columns), format_of(path)))
 
 
 def start_cautions(given: Given, training: Table, has_test: bool, has_folds: bool) -> Iterator[str]:

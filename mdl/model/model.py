@@ -19,8 +19,8 @@ from mdl.language.primitives_file import Primitives, functions_of
 from mdl.model.files import storage
 from mdl.model.files.atomic import write_file
 from mdl.model.result import Result
-from mdl.model.text import summary
 from mdl.model.text.cautions import unsearched_notice
+from mdl.model.text.summary import as_html, brief_text, full_text
 from mdl.options import check_whole
 from mdl.reading.sources import read_rows
 
@@ -134,7 +134,8 @@ class Model(Result):
             notify(unsearched_notice(objective))
         if objective in self.picks:
             same = objective == self.objective
-            return self if same else replace(self, objective=objective, alternatives=(), tied=None)
+            alone = replace(self, alternatives=(), tied=None, all_counted=False)
+            return self if same else replace(alone, objective=objective)
         if objective == "consistent":
             raise NoConsistentProgram("the frontier holds no program without errors")
         hint = suggestion(objective, self.picks) or f"; choose {', '.join(self.picks)}"
@@ -144,14 +145,18 @@ class Model(Result):
         """Write the model as JSON, atomically."""
         write_file(path, storage.to_json(self))
 
+    def summary(self, verbose: bool = False) -> str:
+        """The text that the command prints, with or without `--verbose`."""
+        return full_text(self) if verbose else brief_text(self)
+
     def __str__(self) -> str:
-        return summary.as_text(self)
+        return self.summary()
 
     def __repr__(self) -> str:
         return f"<Model {self.program} ({self.bits} bits, {self.errors} of {self.rows} wrong)>"
 
     def _repr_html_(self) -> str:
-        return summary.as_html(self)
+        return as_html(self)
 
     def inputs(self, X: Any, file: FileOptions = FileOptions()) -> Rows:
         """The cells that the program needs, with a notice of those unlike those it learned."""

@@ -36,7 +36,7 @@ class Result(TrainingFigures):
     options: SearchOptions = field(default_factory=SearchOptions)
     """Only those that a model's file stores are filled in."""
     directions: Mapping[str, int] = field(default_factory=dict)
-    """1 for a column as whose rise the chance of `positive` never falls, and -1 for the reverse."""
+    """1 if the chance of `positive` never falls as the column rises, and -1 if it never rises."""
     class_weights: Mapping[str, int] | None = None
     """The whole weight of one row of each label, if the user asked for weights."""
     fingerprint: str = ""

@@ -133,7 +133,7 @@ def scored(given: Given, source: Source, table: Table, delta: float, asked: Aske
     evaluate = partial(family_of(tree).evaluation.of, tree, code=code, delta=delta, weights=weights)
     evaluation = evaluate(table, positive=model.positive if model else None)
     if output is not None:
-        _as_model(evaluation, table, fingerprint(read)).save(output)
+        _given_model(evaluation, table, fingerprint(read)).save(output)
     vouched = _holdout(evaluation, code, model) if holdout else None
     whole = evaluation.trained_on(model.training) if model else evaluation
 
@@ -238,7 +238,7 @@ def _are_multiples(tallies: Sequence[Tally], learned: Sequence[Tally]) -> bool:
     return {*tallies} == {tally._replace(rows=times * tally.rows) for tally in learned}
 
 
-def _as_model(evaluation: Evaluation, table: Table, identity: str) -> Model:
+def _given_model(evaluation: Evaluation, table: Table, identity: str) -> Model:
     """A model with no search behind it, and so with no claim but its certificate."""
     return Model(
         grammar=evaluation.grammar,

@@ -49,7 +49,7 @@ class Condition(NamedTuple):
 
     @property
     def columns(self) -> list[str]:
-        return [*self.rows.cells]
+        return [*dict.fromkeys(self.tree.columns)]
 
     def holds(self) -> Truths:
         return np.asarray(evaluate(self.tree, self.rows, Grammar.load(_GRAMMAR)))

@@ -12,6 +12,7 @@ from mdl.data.table import Counts, Floats, Rows
 from mdl.evaluation.cutoffs import Cutoff, unnamed_label_bits
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.metrics import Fit, Tally, fit_of, levels_of
+from mdl.evaluation.text import brief
 from mdl.evaluation.text.summary import evaluation_text
 from mdl.evaluation.text.wording import counted
 from mdl.language.directions import disobeyed
@@ -30,6 +31,7 @@ _WEIGH = (
 
 class RuleEvaluation(Evaluation):
     __str__ = evaluation_text
+    brief_lines = brief.rule_lines
     lines = staticmethod(branch_lines)
 
     @cached_property

@@ -149,7 +149,7 @@ class RuleSearch:
         task, frontier = self._task, self._task.frontier
         tidy: set[Program] = set()
         patience = self._budget.seconds + 0.4
-        hurried = self._budget.stopped in ("time", "interrupt")
+        hurried = self._budget.is_hurried
 
         def is_late() -> bool:
             return hurried and self._budget.seconds > patience

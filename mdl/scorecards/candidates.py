@@ -10,9 +10,8 @@ from mdl.kernels.jit import Floats
 from mdl.language.program import Program
 from mdl.scorecards.catalogue import Binned, Binner, Catalogue
 from mdl.scorecards.conditions import parts_of
-from mdl.scorecards.costs import POINTS_IF
 from mdl.scorecards.task import ScorecardTask
-from mdl.scorecards.terms import Form
+from mdl.scorecards.terms import on_condition
 from mdl.search import estimates
 from mdl.search.budget import Budget
 
@@ -49,7 +48,7 @@ class Candidates:
     def add_conditions(self, conditions: Iterable[Program]) -> None:
         """Adds conditions and their parts, and drops the oldest if there are too many."""
         for condition in dict.fromkeys(part for whole in conditions for part in parts_of(whole)):
-            if self._forms.bits(Form(POINTS_IF, (condition,))) < inf:
+            if self._forms.bits(on_condition(condition)) < inf:
                 self._conditions.pop(condition, None)
                 self._conditions[condition] = self._binner.condition(condition)
         self._conditions = dict([*self._conditions.items()][-_MOST_CONDITIONS:])
@@ -70,7 +69,7 @@ def _telling_columns(task: ScorecardTask, chances: Floats, budget: Budget) -> li
         gains[name] = round(_best_test(cells[name], gradients, weights), 6)
         # Every column is looked at whatever the effort, so only the clock counts.
         budget.spend(0)
-        if budget.stopped in ("time", "interrupt"):
+        if budget.is_hurried:
             break
     return sorted(sorted(gains, key=lambda name: -gains[name])[:MOST_COLUMNS])
 

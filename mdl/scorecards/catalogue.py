@@ -20,7 +20,7 @@ from mdl.kernels.jit import Floats, Ints, kernel
 from mdl.language.program import Argument, ColumnRef, Program
 from mdl.scorecards.costs import POINTS_IF
 from mdl.scorecards.forms import Forms, count
-from mdl.scorecards.terms import Form, on_column
+from mdl.scorecards.terms import Form, on_column, on_condition
 from mdl.search.ladder import Ladder
 
 _QUANTILES, _ROUNDEST, _BENDS, _CATEGORIES = 24, 8, 8, 250
@@ -74,10 +74,10 @@ class Binner:
     def test(self, op: str, name: str, *constants: Argument) -> Form:
         column = ColumnRef(name)
         operand = Program("column", (column,)) if self._wrapped.get(op) else column
-        return Form(POINTS_IF, (Program(op, (operand, *constants)),))
+        return on_condition(Program(op, (operand, *constants)))
 
     def condition(self, condition: Program) -> Binned:
-        form = Form(POINTS_IF, (condition,))
+        form = on_condition(condition)
         bins = self.forms.feature(form).values.astype(np.uint8)
         return Binned(
             bins, [Group(np.eye(2)[1:], np.array([self.forms.bits(form)]), lambda _: form)]

@@ -80,6 +80,10 @@ class Drafts:
         self.branch_count = len(self._forks) + 1
         self._branches = tree and route(tree, task.layout.rows, task.code.grammar)
 
+    def prices(self, draft: Draft, usual: float) -> tuple[float, ...]:
+        """Of a bit, in rounding. Under a cap, only points that cost fewer bits may fit."""
+        return usual, *[2, 8] * (draft.bits + 8 > self.task.max_bits)
+
     @classmethod
     def of(
         cls, scorecard: Program | None, forms: Forms, budget: Budget, rows: Targets | None = None

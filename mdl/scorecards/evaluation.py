@@ -13,6 +13,7 @@ from mdl.evaluation.calibration import Band
 from mdl.evaluation.cutoffs import Cutoff, unnamed_label_bits
 from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.metrics import Fit, fit_of, levels_of
+from mdl.evaluation.text import brief
 from mdl.evaluation.text.chances import fit_line, shown_bounds
 from mdl.evaluation.text.summary import evaluation_text
 from mdl.evaluation.text.wording import counted, tabled
@@ -28,6 +29,7 @@ from mdl.language.tokens import spell
 
 class ScorecardEvaluation(Evaluation):
     __str__ = evaluation_text
+    brief_lines = brief.card_lines
     lines = staticmethod(card_lines)
 
     @staticmethod

@@ -16,7 +16,7 @@ from mdl.scorecards.drafts import MOST_TERMS, Draft, Drafts
 from mdl.scorecards.many_labels import offer_chance_tree
 from mdl.scorecards.offers import Offers
 from mdl.scorecards.stepwise import FreeStepwise
-from mdl.scorecards.terms import Form, Term, cuts_a_date_twice, on_column
+from mdl.scorecards.terms import Term, cuts_a_date_twice, on_column, on_condition
 from mdl.scorecards.variants import mergers
 from mdl.scorecards.writing import read
 from mdl.search.budget import Budget
@@ -188,9 +188,7 @@ class ScorecardImprover:
             answer = (otherwise if then.is_if and not otherwise.is_if else then).branches[0].args[0]
             label = task.code.schema.labels.index(getattr(answer, "text", ""))
             label = label if task.positive is None else task.positive
-            terms += [
-                Term(0, label, Form(POINTS_IF, (part,))) for part in operands(condition, "or_")
-            ]
+            terms += [Term(0, label, on_condition(part)) for part in operands(condition, "or_")]
         return [term for term in terms if self._card.bits(term) < inf]
 
     def _from_every_column(self) -> None:

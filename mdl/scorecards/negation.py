@@ -7,6 +7,7 @@ from mdl.coding.code import Code
 from mdl.data.schema import Schema
 from mdl.language.chains import vote, voters_of
 from mdl.language.program import Program, column_of
+from mdl.scorecards.terms import MATCHES
 
 _PAIRS = [
     ("above", "at_most"),
@@ -27,10 +28,9 @@ def members_of(match: Program) -> set[Any]:
 
 def opposite(test: Program, schema: Schema) -> Program | None:
     """The single test that holds on the other rows, missing cells aside."""
-    if test.op in ("equals", "one_of") and (name := column_of(test.args[0])) is not None:
+    if test.op in MATCHES and (name := column_of(test.args[0])) is not None:
         column, own = schema.column(name), members_of(test)
-        is_flag = column.whole and column.high == column.low + 1
-        ends = [Decimal(int(end)) for end in (column.low, column.high)] if is_flag else []
+        ends = [Decimal(int(end)) for end in (column.low, column.high)] if column.is_flag else []
         others: tuple[Any, ...] = tuple(
             value for value in (*ends, *column.categories) if value not in own
         )

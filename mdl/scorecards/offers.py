@@ -1,5 +1,6 @@
 """Puts drafts on the frontier, as scorecards with whole points."""
 
+from bisect import bisect_left
 from itertools import combinations
 from math import inf
 
@@ -11,7 +12,7 @@ from mdl.scorecards.negation import opposite
 from mdl.scorecards.rounding import DOUBLINGS, Rounding
 from mdl.scorecards.small_cards import small_cards
 from mdl.scorecards.task import ScorecardTask
-from mdl.scorecards.terms import Form
+from mdl.scorecards.terms import on_condition
 from mdl.scorecards.writing import write
 from mdl.search import estimates
 from mdl.search.objectives import MILLIBITS
@@ -37,17 +38,16 @@ class Offers:
             return
         self._was_thorough[key] = thorough
         self._losses[int(draft.bits)] = min(draft.fit.loss, self._losses.get(int(draft.bits), inf))
-        at = DOUBLINGS.index(self._doubling)
+        at = bisect_left(DOUBLINGS, self._doubling)
         doublings = DOUBLINGS if thorough else DOUBLINGS[max(at - 1, 0) : at + 2]
-        # Under a cap, points that cost fewer bits may be the only ones that fit.
-        for price in (1, *[2, 8] * (draft.bits + 8 > task.max_bits)):
+        for price in drafts.prices(draft, 1):
             ways = Rounding(drafts, price).ways(draft, doublings, 3 if thorough else 1)
             for place, whole in enumerate(ways):
                 self._doubling = self._doubling if place else whole.doubling
                 task.offer(write(whole, drafts))
                 size = task.layout.rows.count + 20_000
                 drafts.budget.spend(estimates.MEASURE_SCORECARD(len(whole.points) + 4, size))
-                if drafts.budget.stopped in ("time", "interrupt"):
+                if drafts.budget.is_hurried:
                     return
 
     def _is_new(self, draft: Draft) -> bool:
@@ -66,7 +66,7 @@ class Offers:
         terms = [move.added for move in moves[:_SMALL_CARD_TERMS]]
         for term in [term for term in terms if term.form.op == POINTS_IF]:
             if test := opposite(term.form.args[0], task.code.schema):
-                terms.append(term._replace(form=Form(POINTS_IF, (test,))))
+                terms.append(term._replace(form=on_condition(test)))
         terms = [term for term in dict.fromkeys(terms) if drafts.bits(term) < inf]
         is_tiny = min(task.layout.distinct, task.max_bits) <= _TINY
         for some in (*combinations(terms, 1), *combinations(terms * is_tiny, 2)):

@@ -115,7 +115,7 @@ class ScorecardSearch:
                 if task.positive is None or scorecard.heading.positive == labels[task.positive]:
                     task.offer(scorecard)
                     budget.spend(each)
-                if budget.stopped in ("time", "interrupt") and task.best:
+                if budget.is_hurried and task.best:
                     return False
             task.proved_bits = bits
             if any(claim.optimal for claim in task.claims(["two-part"], None).values()):

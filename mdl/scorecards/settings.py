@@ -59,7 +59,8 @@ def _check_scale(table: Table, grammar: Grammar, positive: str | None) -> None:
         raise MdlError(f"a scale needs two labels, and there are {len(labels):,}")
     if SCALED_ODDS not in grammar.primitives:
         raise MdlError("this grammar has no scale; use the grammar scorecard")
-    if 3 * sums(table.label_indices(), table.copies, 2)[labels.index(positive)] > 2 * table.size:
+    sizes = sums(table.label_indices(), table.copies, 2)
+    if 3 * sizes[labels.index(positive)] > 2 * sizes.sum():
         notify(
             f"On a scale, more points make the positive label less likely, and that is "
             f"{spell(positive)}, which most rows have. Name the label to be feared as positive."

@@ -128,7 +128,7 @@ class Stepwise(ABC):
     def prune(self, draft: Draft) -> Draft:
         """Without the terms that do not pay for their bits, or for which the caps leave no room."""
         kept: set[Term] = set()
-        while weakest := self.weakest(draft, kept):
+        while weakest := self._weakest(draft, kept):
             term, estimate = weakest
             cost, must = self._price * self._drafts.bits(term), not self._is_within_caps(draft)
             if not must and (estimate > 1.1 * cost or self._drafts.budget.stopped):
@@ -143,7 +143,7 @@ class Stepwise(ABC):
             self._corrections[term] = self._corrections.get(term, 1) * lost / max(estimate, 0.01)
         return draft
 
-    def weakest(self, draft: Draft, kept: Collection[Term] = ()) -> tuple[Term, float] | None:
+    def _weakest(self, draft: Draft, kept: Collection[Term]) -> tuple[Term, float] | None:
         """The term that earns least for its bits, and the bits of loss that it seems to save."""
         needed = self._needed(draft)
         found = [

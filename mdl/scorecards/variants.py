@@ -19,7 +19,7 @@ from mdl.scorecards.drafts import Drafts
 from mdl.scorecards.likelihood import RIDGE
 from mdl.scorecards.moves import Residuals
 from mdl.scorecards.negation import opposite
-from mdl.scorecards.terms import Form, Term, on_column
+from mdl.scorecards.terms import MATCHES, Form, Term, on_column, on_condition
 from mdl.scorecards.trends import opened
 from mdl.search import estimates
 from mdl.search.formula import has_built_in
@@ -56,9 +56,7 @@ class Variants:
                 yield line
             yield from (trends.fixed(line, step) for step in steps)
         elif form.op == POINTS_IF:
-            yield from (
-                Form(POINTS_IF, (c,)) for c in self._conditions(form.args[0], coefficient, at)
-            )
+            yield from (on_condition(c) for c in self._conditions(form.args[0], coefficient, at))
 
     def _holds(self, condition: Program, at: Residuals) -> Any:
         return unpack(self._drafts.task.formulas.behaviour(condition))[at.rows]
@@ -88,7 +86,7 @@ class Variants:
                 yield from self._moved_cut(part, op, others, values, at)
 
     def _join(self, op: str, parts: list[Program]) -> Program:
-        matches = [part for part in parts if part.op in ("equals", "one_of")]
+        matches = [part for part in parts if part.op in MATCHES]
         if op == "or_" and self._has_sets and len(matches) == len(parts) > 1:
             members: list[Any] = [p.args[1] if p.op == "one_of" else p.args[1:] for p in parts]
             if len({part.args[0] for part in parts}) == 1 < len(merged := set().union(*members)):
@@ -161,4 +159,4 @@ def mergers(terms: Sequence[Term], schema: Schema) -> Iterator[tuple[list[Term],
         extra = [part for part in parts if part not in shared]
         is_within = wide.label == narrow.label and len(extra) == 1 == len(parts) - len(shared)
         if is_within and (other := opposite(extra[0], schema)):
-            yield [wide, narrow], Form(POINTS_IF, (Program("and_", (wide.form.args[0], other)),))
+            yield [wide, narrow], on_condition(Program("and_", (wide.form.args[0], other)))

@@ -71,6 +71,11 @@ class Budget:
         return self.clock.seconds()
 
     @property
+    def is_hurried(self) -> bool:
+        """Whether the user is waiting, so that even the last touches must be cut short."""
+        return self.stopped in ("time", "interrupt")
+
+    @property
     def share_done(self) -> float:
         self._share_done = max(
             self._share_done, self.spent / self._work, self.seconds / self._seconds

@@ -23,6 +23,8 @@ from mdl.kernels.jit import EDITION
 from mdl.search.budget import POLL_SECONDS, Budget
 
 _T = TypeVar("_T")
+TASK_NAME = "mdl"
+"""Under this name Dask shows our tasks and calls."""
 CONNECT_SECONDS = 4
 _PATIENCE_SECONDS = 20
 _COUNT_SECONDS = 0.5
@@ -234,4 +236,5 @@ def _checked_task() -> Callable[[list[bytes], bytes], Any]:
         function, call = pickle.loads(pickled)
         return function(sent, *call)
 
+    task.__name__ = TASK_NAME
     return task

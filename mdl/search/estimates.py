@@ -20,7 +20,7 @@ class Work(NamedTuple):
 work_of = step(Work.__call__)
 """The same call, for kernels."""
 
-PROOF_BANK_SHARE, ATOM_BANK_SHARE, MEMO_SHARE = 0.4, 0.15, 0.2
+PROOF_BANK_SHARE, ATOM_BANK_SHARE, MEMO_SHARE, CUT_SETS_SHARE = 0.4, 0.15, 0.2, 0.04
 
 # The bank
 CLOSE_LEVEL = Work(0, 1000)  # options

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from mdl.bounds.checks import positive
 from mdl.data.table import Floats, Table
 from mdl.errors import DataError
+from mdl.evaluation.calibration import expit
 from mdl.options import DELTA
 from mdl.srm.classes import Fit, ModelClass
 from mdl.srm.sample import Codes, Encoding, read_sample
@@ -35,7 +36,7 @@ class Logistic:
 
     def predict_proba(self, X: Any) -> Floats:
         scores = self.encoding.points(X) @ self.weights[:-1] + self.weights[-1]
-        return np.column_stack([_sigmoid(-scores), _sigmoid(scores)])
+        return np.column_stack([expit(-scores), expit(scores)])
 
     def predict(self, X: Any) -> NDArray[Any]:
         codes: Codes = self.predict_proba(X).argmax(axis=1)
@@ -92,10 +93,6 @@ def logistic(
     )
 
 
-def _sigmoid(scores: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -scores))
-
-
 def _log_loss(signed: Floats, weights: Floats) -> float:
     return float(np.logaddexp(0, -(signed @ weights)).mean())
 
@@ -104,7 +101,7 @@ def _minimise_in_ball(signed: Floats, radius: float, start: Floats) -> tuple[Flo
     """The weights, the ball's Lagrange multiplier, and a bound on the loss still to be gained."""
     weights = start
     for steps_left in reversed(range(_NEWTON_STEPS)):
-        misfit = _sigmoid(-(signed @ weights))
+        misfit = expit(-(signed @ weights))
         gradient = -misfit @ signed / len(signed)
         # The loss is convex, so it lies above its tangent plane all over the ball.
         shortfall = float(gradient @ weights + radius * np.linalg.norm(gradient))

@@ -169,7 +169,8 @@ class ProgramMixture:
         if self._likelihood:
             raise MdlError("under a likelihood of your own, the rows have no labels to predict")
         codes = self._table.label_indices()
-        batches = np.array_split(np.arange(len(codes)), 1 + said.size // _BATCH_ANSWERS)
+        count = min(len(codes), 1 + len(said) * len(codes) // _BATCH_ANSWERS)
+        batches = np.array_split(np.arange(len(codes)), count)
         return np.concatenate([mixture.update(said[:, places[b]], codes[b]) for b in batches])
 
     def _usable(self, rows: Rows) -> Rows:

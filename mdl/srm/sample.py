@@ -16,6 +16,8 @@ from mdl.srm.selection import Selection
 
 Codes: TypeAlias = NDArray[np.intp]
 
+_LEFT_OUT = ("text", "list")
+
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
@@ -106,7 +108,7 @@ def _from_arrays(X: Any, y: NDArray[Any], labels: ArrayLike | None) -> Sample:
 
 
 def _encoded_columns(schema: Schema) -> list[Column]:
-    return [column for column in schema.columns if column.kind not in ("text", "list")]
+    return [column for column in schema.columns if column.kind not in _LEFT_OUT]
 
 
 def _from_table(table: Table, unit_cube: bool) -> Sample:
@@ -123,13 +125,13 @@ def _from_table(table: Table, unit_cube: bool) -> Sample:
         "It is not declared so, and the bounds do not pay for inferring it."
     )
     ignoring = "The ignored columns were chosen before the rows were seen."
-    texts = ", ".join(repr(column.name) for column in schema.columns if column.kind == "text")
+    texts = ", ".join(repr(column.name) for column in schema.columns if column.kind in _LEFT_OUT)
     return Sample(
         encoding,
         encoding.points(table),
         codes,
         (inferred,) * (not schema.declared) + (ignoring,) * bool(schema.ignored),
-        (f"Text columns are left out: {texts}.",) if texts else (),
+        (f"Columns of text or lists are left out: {texts}.",) if texts else (),
     )
 
 

@@ -39,7 +39,7 @@ def written(table, folder, ending="parquet"):
 @pytest.fixture
 def small_memory(monkeypatch):
     monkeypatch.setattr("mdl.model.large.passes.CELLS_PER_GIGABYTE", 20_000)
-    monkeypatch.setattr("mdl.model.large.sampling.CELLS_PER_GIGABYTE", 6000)
+    monkeypatch.setattr("mdl.model.large.sampling.SAMPLED_CELLS_PER_GIGABYTE", 6000)
     monkeypatch.setattr("mdl.data.pieces.BATCH_CELLS", 50_000)
     monkeypatch.setattr("mdl.data.pieces.BLOCK_BYTES", 60_000)
 
@@ -164,3 +164,17 @@ def test_a_pick_that_only_all_the_rows_justify_has_its_columns_profiled(tmp_path
     with patch("mdl.learning.recounted", forgetful):
         model = mdl.learn(folder, **QUICK)
     assert model.profiles.keys() >= {"a", "c"}
+
+
+@pytest.mark.parametrize("above", ["", "A title\na,b,y\n"])
+def test_a_large_file_whose_first_line_is_no_header_gains_no_rows(above, tmp_path, small_memory):
+    path = tmp_path / "t.csv"
+    path.write_text(above + "".join(f"{n % 97},{n % 89}.5,{n % 2}\n" for n in range(ROWS)))
+    assert mdl.learn(path, effort=0.01, independent=True).rows == ROWS
+
+
+@pytest.mark.parametrize("pattern", ["parquet/?.parquet", "parquet/[0-3].parquet", "**/*.parquet"])
+def test_no_output_replaces_a_file_that_a_pattern_reads(pattern, tmp_path):
+    own = written(planted(), tmp_path) / "0.parquet"
+    with pytest.raises(mdl.MdlError, match="it is an input of this run"):
+        mdl.learn(tmp_path / pattern, output=own)

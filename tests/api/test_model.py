@@ -173,4 +173,4 @@ def test_choosing_what_is_not_there(model):
 
 
 def test_the_summary_names_the_target_and_the_baseline(model):
-    assert "Target label: its commonest label alone gets 50.0% wrong" in str(model)
+    assert "Target label: the commonest label alone gets 50.0% wrong" in str(model)

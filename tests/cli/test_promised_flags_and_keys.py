@@ -12,7 +12,7 @@ CODE = f"{TABLE} --grammar --primitives --json"
 SEARCH = (
     f"{CODE} --delta --max-bits --max-depth --time --effort --memory --threads --class-weight "
     "--max-tests --positive --increasing --decreasing --start --cluster --output --test --folds "
-    "--count --weight --group --independent --test-where --test-output"
+    "--count --weight --group --independent --test-where --test-output --verbose"
 )
 TRADE_OFF = "--objective --rate --keep --refit --refit-start --scale --top"
 USE = "--objective --primitives --output"

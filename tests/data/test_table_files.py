@@ -2,6 +2,7 @@ import gzip
 import io
 import subprocess
 import sys
+import zipfile
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
@@ -288,3 +289,11 @@ def test_a_small_file_imports_no_heavy_library(tmp_path):
         "assert not {'pandas', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_a_zipped_table_may_be_about_licenses(tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("licenses.csv", "a,y\n1,no\n2,yes\n")
+        archive.writestr("LICENSE", "Free to use.")
+        archive.writestr("README.txt", "About licenses.")
+    assert read_table(tmp_path / "t.zip").rows.count == 2

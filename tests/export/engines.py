@@ -14,6 +14,7 @@ import pytest
 from pyarrow import parquet
 
 _MYSQL_TYPES = {"bool": "BOOLEAN", "int64": "BIGINT", "double": "DOUBLE", "date32[day]": "DATE"}
+_MYSQL_TYPES["timestamp[us]"] = "DATETIME"
 
 
 def _program(name):

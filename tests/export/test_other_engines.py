@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from datetime import datetime, timedelta
 from itertools import cycle
 from random import Random
 
@@ -78,6 +79,39 @@ def test_what_an_engine_would_get_wrong_by_itself(engine, condition, cells, answ
     schema = read_table(records, ["y"] * len(records)).schema
     program = GRAMMAR.parse(f'if {condition} then "y" else "n"')
     assert load(records)(to_sql(program, schema, GRAMMAR, dialect)) == list(answers)
+
+
+PARTS = [
+    'weekday of t in {"Saturday", "Sunday"}',
+    'month of t == "March"',
+    "hour of t > 11",
+    'code of n == "9999"',
+    "n > 20",
+]
+
+
+def stamped_model(condition, folder):
+    moments = (datetime(2024, 2, 20) + timedelta(hours=17 * at) for at in range(30))
+    records = [{"t": t, "n": at if at % 7 else 9999} for at, t in enumerate(moments)]
+    program, path = f'if {condition} then "y" else "n"', folder / "model.json"
+    mdl.score(program, records, [*"yn"] * 15, grammar="structured", output=path)
+    return mdl.load(path), records
+
+
+@pytest.mark.parametrize("condition", PARTS)
+def test_parts_of_dates_and_stand_in_codes_on_a_real_engine(engine, condition, tmp_path):
+    (dialect, load), (model, records) = engine, stamped_model(condition, tmp_path)
+    assert load(records)(export(model, "sql", dialect)) == model.predict(records).tolist()
+
+
+def test_parts_of_dates_and_stand_in_codes_in_the_workbook(tmp_path):
+    cases, expected = [], []
+    for model, records in (stamped_model(condition, tmp_path) for condition in PARTS):
+        cases += [(export(model, "excel"), record) for record in records[::7] + records[6::11]]
+        expected += model.predict(records[::7] + records[6::11]).tolist()
+    sheets = engines.recalculated(tmp_path, cases)
+    answers = [next(v for k, v in each.items() if str(k).startswith("Answer")) for each in sheets]
+    assert answers == expected
 
 
 @pytest.mark.parametrize("dialect", TRANSPILED)

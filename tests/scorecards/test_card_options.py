@@ -141,3 +141,10 @@ def test_a_starting_model_brings_its_scale(loans):
 def test_what_cannot_apply_is_refused_by_name(loans, find, options, cause):
     with pytest.raises(mdl.MdlError, match=cause):
         find(*loans, **options, **QUICK)
+
+
+@pytest.mark.parametrize("doubling", [9, 40, 50])
+def test_a_scale_may_have_any_doubling(doubling):
+    X = np.arange(200)[:, None] % [7, 11]
+    model = mdl.risk(X, X.sum(axis=1) > 10, scale=(600, 50, doubling), effort=0.02)
+    assert f"every {doubling} points" in model.program

@@ -92,7 +92,8 @@ def test_under_a_fixed_prior_the_mixtures_mode_is_ridge_regression(labels):
     y = (X @ random.normal(size=(5, labels)) + random.gumbel(size=(400, labels))).argmax(axis=1)
     mixture = Mixture(Targets(np.eye(labels)[y], weights), Budget(Settings(), DEFAULT_WORK))
     mixture.add([Block("all", Kind.LINE, X)])
-    mixture.fit(25, adapts=False)
+    mixture._update_prior = lambda: None
+    mixture.fit(25)
     plain = LogisticRegression(C=0.35**2, tol=1e-8).fit(X, y, weights)
     assert mixture.chances == pytest.approx(plain.predict_proba(X), abs=1e-3)
 
@@ -105,6 +106,8 @@ def test_the_evidence_frees_a_telling_source_and_shrinks_idle_ones():
     for adapts in (False, True):
         mixture = Mixture(rows, Budget(Settings(), DEFAULT_WORK))
         mixture.add([Block(at, Kind.LINE, X[:, [at]]) for at in range(40)])
-        mixture.fit(14, adapts)
+        if not adapts:
+            mixture._update_prior = lambda: None
+        mixture.fit(14)
         errors.append(abs(mixture.chances[:, 1] - truth).mean())
     assert errors[1] < 0.6 * errors[0]

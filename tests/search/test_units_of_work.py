@@ -186,11 +186,13 @@ def endless_task(proof):
         prove(table, None)
     local, query, _ = search.call_args.args
     assignment = Assignment({(0, 0): query}, newsworthy=0)
-    remote.exchange([], proof, assignment)
+    remote.exchange([], (proof, ""), assignment)
     sent = [pickle.dumps(local._engine.plan)]
-    task = threading.Thread(target=remote.prove, args=(sent, proof, MEMORY), daemon=True)
+    task = threading.Thread(target=remote.prove, args=(sent, (proof, ""), MEMORY), daemon=True)
     task.start()
-    while task.is_alive() and not len((report := remote.exchange([], proof, assignment)).news):
+    while task.is_alive() and not len(
+        (report := remote.exchange([], (proof, ""), assignment)).news
+    ):
         time.sleep(0.01)
     assert (report.answers, report.work > 0) == ({}, True)
     return task
@@ -202,16 +204,60 @@ def test_a_long_task_ends_with_its_search_and_spares_other_searches(ending):
         ours, theirs = endless_task("ours"), endless_task("theirs")
         if ending == "forget":
             remote.forget(["ours"])
-            remote.exchange([], "ours", Assignment({}))
-            assert [*remote._parts] == ["theirs"]
+            remote.exchange([], ("ours", ""), Assignment({}))
+            assert [*remote._parts] == [("theirs", "")]
         elif ending == "release":
-            remote.exchange([], "ours", Assignment({}))
+            remote.exchange([], ("ours", ""), Assignment({}))
         else:
             with patch.object(remote, "LEASE_SECONDS", 0.01):
-                remote.exchange([], "ours", remote._parts["ours"]._assignment)
+                remote.exchange([], ("ours", ""), remote._parts["ours", ""]._assignment)
         ours.join(30)
         assert (ours.is_alive(), theirs.is_alive()) == (False, True)
         remote.forget(["ours", "theirs"])
+
+
+def test_busy_parts_are_kept_however_many_searches_and_workers_share_a_process():
+    busy = Assignment({(0, 0): first_question(noisy_table(0))[1]})
+    names = [(proof, address) for proof in "abcde" for address in "xy"]
+    with patch.multiple(remote, _parts={}, _leases={}, _forgotten=[]):
+        for name in names:
+            remote.exchange([], name, busy)
+        assert [*remote._parts] == names
+        for name in names:
+            remote.exchange([], name, Assignment({}))
+        assert len(remote._parts) < 5
+        remote.forget("abcde")
+
+
+def test_a_worker_that_never_gets_to_run_its_task_gives_up_its_units():
+    class Occupied(SimulatedLink):
+        def start(self, function, sent, call, address, pinned):
+            assert self.calls < 20_000
+            if address != "worker 0":
+                return super().start(function, sent, call, address, pinned)
+            return None
+
+    table = noisy_table(1)
+    with patch.object(solver, "_SILENT_SECONDS", 0.2):
+        assert claims(table, Occupied(2), max_depth=3) == claims(table, None, max_depth=3)
+
+
+def test_a_round_ends_well_within_the_lease_however_old_the_proof_is():
+    link = SimulatedLink(2)
+    with (
+        patch.object(solver, "_ROUND_GROWTH", 10),
+        patch.object(link, "replies", wraps=link.replies) as replies,
+    ):
+        prove(noisy_table(1), link, max_depth=4)
+    assert max(call.args[1] for call in replies.call_args_list) == remote.LEASE_SECONDS / 10
+
+
+@pytest.mark.parametrize("share", [0, 1e-7, 0.04])
+def test_a_proof_is_the_same_whichever_cuts_have_their_rows_stored(share):
+    table = noisy_table(4, values=9, columns=2)
+    with sweeping(True), patch("mdl.rules.exact.plan.CUT_SETS_SHARE", share):
+        swept = claims(table, None, max_bits=50)
+    assert swept == claims(table, None, max_bits=50)
 
 
 def test_shares_go_by_threads_and_keep_their_order_and_owners():

@@ -152,3 +152,35 @@ def test_a_typed_program_that_names_a_code_means_the_number():
 def test_a_spreadsheets_serial_times_are_announced():
     table = mdl.read_table({"opened": [44927.4159722222, 45254.2569444444]}, [0, 1])
     assert "a spreadsheet's day numbers" in table.notices[0]
+
+
+def stamped(days, hours):
+    opened = [f"2024-01-{1 + at % days:02}{hours(at)}" for at in range(60)]
+    return {"opened": opened, "x": [*range(60)], "y": ["a", "b", "b"] * 20}
+
+
+def test_a_condition_on_timestamps_splits_the_rows_or_labels_them():
+    rows = stamped(20, lambda at: f" {at % 24:02}:00")
+    assert mdl.learn(rows, test_where="opened >= 2024-01-16", effort=0.01).test.rows == 15
+    assert mdl.learn(rows, target="opened >= 2024-01-16", effort=0.01).rows == 60
+
+
+def test_test_rows_may_lack_the_times_that_the_training_rows_have():
+    training, test = stamped(20, lambda at: f" {at % 24:02}:00"), stamped(9, lambda _: "")
+    assert mdl.learn(training, test=test, effort=0.01).test.rows == 60
+
+
+def test_exported_python_reads_a_clock_of_twelve_hours(tmp_path):
+    cells = [f"2024-02-25 {clock}" for clock in ("11:59 PM", "12:30 AM", "9:30", "12:00 pm")]
+    program = 'if hour of t > 10 then "late" else "early"'
+    mdl.score(program, {"t": cells}, ["late", "early"] * 2, output=tmp_path / "m.json")
+    exec(export(mdl.load(tmp_path / "m.json"), "python"), names := {})
+    assert [names["predict"]({"t": cell}) for cell in cells] == ["late", "early", "early", "late"]
+
+
+def test_held_out_rows_are_saved_unchanged_or_not_at_all(tmp_path):
+    rows = {"x": [*range(40)], "y": ["+ve", "-ve"] * 20}
+    with pytest.raises(mdl.MdlError, match=r"cannot be saved as CSV"):
+        mdl.learn(rows, test=0.5, test_output=tmp_path / "held.csv")
+    mdl.learn(rows, test=0.5, test_output=tmp_path / "held.jsonl", effort=0.01)
+    assert mdl.read_table(tmp_path / "held.jsonl").schema.labels == ("+ve", "-ve")

@@ -57,7 +57,8 @@ def branch_notes(evaluation: Evaluation) -> list[str]:
     return notes
 
 
-def program_lines(evaluation: Evaluation) -> list[str]:
+def program_lines(evaluation: Evaluation, test: Evaluation | None = None) -> list[str]:
+    """With `test`, the bands are those of its rows."""
     notes, width = branch_notes(evaluation), terminal_width()
     digits = max(note.index(" ") for note in notes)
     notes = [" " * (digits - note.index(" ")) + note for note in notes]
@@ -69,8 +70,9 @@ def program_lines(evaluation: Evaluation) -> list[str]:
     for (*lines, last), branch, meanings in shown:
         text += [*lines, last if branch is None else f"{last:{column}}{_GAP}{notes[branch]}"]
         text += meanings
-    bands = band_lines(evaluation)
-    return text + [""] * bool(bands) + bands
+    if not (bands := band_lines(test or evaluation)):
+        return text
+    return [*text, "", *["On the held-out rows:"] * bool(test), *bands]
 
 
 def band_lines(evaluation: Evaluation) -> list[str]:

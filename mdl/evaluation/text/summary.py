@@ -14,7 +14,8 @@ WIDEST_MATRIX = 20
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
-    figures = [*dict.fromkeys([*figure_lines(evaluation), fit_line(evaluation)])]
+    figures, fit = figure_lines(evaluation), fit_line(evaluation)
+    figures += [fit] * (fit not in figures)
     tables = [_fit_lines(evaluation), *contrast_paragraphs(evaluation), *_tables(evaluation)]
     return paragraphs([program_lines(evaluation), figures, *tables])
 
@@ -26,16 +27,20 @@ def paragraphs(parts: Iterable[list[str]]) -> str:
 def figure_lines(evaluation: Evaluation) -> list[str]:
     sure = f"with {confidence(evaluation.delta)}"
     lines = [
-        f"Target {spell(ColumnRef(evaluation.schema.target))}: {_baseline(evaluation)}",
+        target_line(evaluation),
         *amount_lines(evaluation),
         *([cutoff_line(evaluation)] if evaluation.cutoff else []),
-        *evaluation.length_lines(_wrong(evaluation)),
+        *evaluation.length_lines(wrong(evaluation)),
         f"Error on {new_rows(evaluation)}: at most {percent_up(evaluation.certificate)}, {sure} "
         f"({'declared' if evaluation.declared else 'inferred'} schema)",
     ]
     if evaluation.weights:
         lines += _by_label(f"Error within each label, all {sure}:", evaluation.class_certificates)
     return lines + _holdout_lines(evaluation, "If the program was fixed without these rows")
+
+
+def target_line(evaluation: Evaluation) -> str:
+    return f"Target {spell(ColumnRef(evaluation.schema.target))}: {baseline(evaluation)}"
 
 
 def new_rows(evaluation: Evaluation) -> str:
@@ -69,8 +74,8 @@ def amount_lines(evaluation: Evaluation) -> list[str]:
 def held_out_paragraphs(evaluation: Evaluation) -> list[list[str]]:
     """For rows that a search never saw."""
     lines = [
-        f"On {counted(evaluation.rows, 'held-out row')}, {_baseline(evaluation)}",
-        _wrong(evaluation),
+        f"On {counted(evaluation.rows, 'held-out row')}, {baseline(evaluation)}",
+        wrong(evaluation),
         fit_line(evaluation),
         *_holdout_lines(evaluation, f"Error on {new_rows(evaluation)}, judging by these"),
     ]
@@ -82,13 +87,13 @@ def _fit_lines(evaluation: Evaluation) -> list[str]:
     return aligned(interval_table(evaluation), "<>>") if evaluation.has_fixed_chances else []
 
 
-def _baseline(evaluation: Evaluation) -> str:
+def baseline(evaluation: Evaluation) -> str:
     if evaluation.is_weighted:
         return f"the best label alone has a weighted error of {evaluation.baseline:.1%}"
-    return f"its commonest label alone gets {evaluation.baseline:.1%} wrong"
+    return f"the commonest label alone gets {evaluation.baseline:.1%} wrong"
 
 
-def _wrong(evaluation: Evaluation) -> str:
+def wrong(evaluation: Evaluation) -> str:
     share = evaluation.errors / evaluation.rows
     plain = f"{evaluation.errors:,} of {counted(evaluation.rows, 'row')} wrong ({share:.1%})"
     if not evaluation.is_weighted:

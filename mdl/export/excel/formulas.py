@@ -11,7 +11,8 @@ from decimal import Decimal
 from itertools import groupby
 from typing import Any
 
-from mdl.data.features import MONTHS, NO_CODE, WEEKDAYS, code_text
+from mdl.data.features import NO_CODE, WEEKDAYS, code_text
+from mdl.data.readings import MONTHS
 from mdl.data.schema import Column, Schema
 from mdl.errors import ProgramError
 from mdl.export.translation import ARITHMETIC, ORDERINGS, number_literal

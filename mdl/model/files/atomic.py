@@ -1,7 +1,9 @@
 """Writing a file so that a reader finds the old content or the new, never a part."""
 
 import errno
+import glob
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
@@ -15,12 +17,12 @@ def write_file(path: str | Path, content: str | bytes | Iterable[bytes]) -> None
     """Replace the file in one step. If that fails, the earlier file stays whole."""
     with _temporary_beside(path) as (temporary, target):
         with temporary.open("wb") as file:
+            if target.exists():
+                shutil.copymode(target, temporary)
             content = content.encode() if isinstance(content, str) else content
             file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
         os.replace(temporary, target)
 
 
@@ -40,7 +42,10 @@ def _covers(source: str | Path, path: str | Path) -> bool:
     place, target = os.path.abspath(source), Path(os.path.abspath(path))
     if os.path.isdir(place):
         return target.is_relative_to(place) and not target.name.startswith((".", "_"))
-    return "*" in place and '"' not in place and not os.path.exists(place) and target.match(place)
+    if '"' in place or os.path.exists(place) or not re.search(r"[*?[]", place):
+        return False
+    found = glob.iglob(place, recursive=True)
+    return target.match(place) or any(_same_file(path, each) for each in found)
 
 
 def _same_file(path: str | Path, source: str | Path) -> bool:

@@ -1,4 +1,4 @@
-"""What a model's file may keep of the schema: what its programs' codewords need, and no cell."""
+"""What a model's file may keep of the schema: what its programs' codewords need."""
 
 from collections import defaultdict
 from collections.abc import Sequence

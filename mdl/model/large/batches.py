@@ -9,7 +9,7 @@ import numpy as np
 
 from mdl.data.amounts import Amounts
 from mdl.data.columns import header_of, load_columns
-from mdl.data.pieces import Piece, Pieces, sheets_of
+from mdl.data.pieces import Piece, Pieces, first_sheet, sheets_of
 from mdl.data.raw import Sheet
 from mdl.data.schema import Schema
 from mdl.data.table import Floats, Table
@@ -48,9 +48,7 @@ class Reader(NamedTuple):
         only: Collection[str] | None = None,
     ) -> Self:
         """The first rows tell the target, and whether the rows lie in groups."""
-        first = next((sheet for piece in table.pieces for sheet in sheets_of(piece)), None)
-        if first is None:
-            raise DataError("the table is empty: it has a header but no rows")
+        first = first_sheet(table)
         rows = np.arange(min(len(first.load([0])[0]), _HEAD_ROWS))
         head = replace(first, load=lambda at: [raw.take(rows) for raw in first.load(at)])
         source = source._replace(X=None, file=type(source.file)())

@@ -78,20 +78,22 @@ def recounted(
             return replace(pick, value=pick.bits + pick.log_loss * objectives.rows / log(2))
         return replace(pick, value=objectives.value(name, pick.training.wrong_weight, pick.bits))
 
+    frontier = _frontier([*found.values()])
+    kept = [each for each in found.values() if any(each.program == p.program for p in frontier)]
     picks: dict[str, Pick] = {}
     for name, earlier in model.picks.items():
-        rivals = [found[earlier.tree]] if name == "predictive" else found.values()
+        rivals = [found[earlier.tree]] if name == "predictive" else kept
         best = min((valued(name, pick) for pick in rivals), key=lambda p: (p.value, p.bits))
         picks |= {name: best} if best.value < inf else {}
     stopped = "effort" if model.stopped == "proved" else model.stopped
     # Until its errors are mended, a program that had none on the sample has no value.
     picks = {model.objective: found[model.tree]} | picks
-    seen, picked = seen_as(sampled.search, code.schema), {pick.tree for pick in picks.values()}
+    seen, picked = seen_as(sampled.uniform, code.schema), {pick.tree for pick in picks.values()}
     return replace(
         model,
         picks=picks,
         profiles=profiles_of(seen, code.schema, code.grammar, picked),
-        frontier=_frontier([*found.values()]),
+        frontier=frontier,
         proved_bits=0,
         stopped=stopped,
     )

@@ -21,7 +21,7 @@ from mdl.errors import DataError
 from mdl.model.large.batches import Batch, Reader
 from mdl.model.large.passes import Passes
 
-CELLS_PER_GIGABYTE = 4e6
+SAMPLED_CELLS_PER_GIGABYTE = 4e6
 _RARE_SHARE = 0.1
 """Of the sample's size, the part that all labels together get at least."""
 _MOST_WITNESSED_VALUES = 1000
@@ -75,7 +75,7 @@ class Sampled(NamedTuple):
 
 
 def draw_sample(reader: Reader, passes: Passes, memory: float) -> Sampled:
-    share = min(1.0, memory * CELLS_PER_GIGABYTE / passes.table.cells)
+    share = min(1.0, memory * SAMPLED_CELLS_PER_GIGABYTE / passes.table.cells)
     size = share * passes.table.cells / len(reader.names)
     parts, totals = list[Picked](), Counter[str]()
     for some, counts in passes.map(partial(_of_piece, reader, share, size)):

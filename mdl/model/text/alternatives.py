@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from mdl.evaluation.text.wording import aligned, counted
+from mdl.evaluation.text.wording import aligned, counted, percent_up
 from mdl.language.orderings import unordered
 from mdl.model.result import Result
 
@@ -15,15 +15,17 @@ def alternative_lines(result: Result) -> list[str]:
     if not result.alternatives:
         return []
     rows = [
-        [f"{each.value:.5g}", str(each.bits), str(each.errors), _bound(each), each.program]
+        [
+            f"{each.value:.5g}",
+            str(each.bits),
+            str(each.errors),
+            percent_up(each.certificate),
+            each.program,
+        ]
         for each in result.alternatives
     ]
     table = aligned([["value", "bits", "wrong", "bound", "program"], *rows], ">>>>")
     return ["The best programs found that answer differently on the rows:", *table]
-
-
-def _bound(result: Result) -> str:
-    return f"{-(-1000 * result.certificate // 1) / 10:.1f}%"
 
 
 def _ties(result: Result, tied: int) -> list[str]:

@@ -27,7 +27,18 @@ WHY_STOPPED = {
 }
 
 
-def as_text(result: Result) -> str:
+def brief_text(result: Result) -> str:
+    """What a decision needs: the program, how it does, one bound, and what is proved."""
+    training, test = result.training, result.test
+    figures = [_split_caveat(result)] * bool(result.test_where) + training.brief_lines(test)
+    claims = [*guard_lines(result), *asked_lines(result), *_grammar_lines(result)]
+    if result.objective != GIVEN:
+        claims += [_proof(result), *linear_terms(result)]
+    evidence = fold_lines(result), alternative_lines(result)
+    return paragraphs([program_lines(training, test), figures, claims, *evidence])
+
+
+def full_text(result: Result) -> str:
     parts = [program_lines(result.training), _statements(result), *_evidence(result)]
     return paragraphs([*parts, *frontier_paragraphs(result)])
 
@@ -47,17 +58,25 @@ def as_html(result: Result) -> str:
 
 def _statements(result: Result) -> list[str]:
     lines = [*figure_lines(result.training), *guard_lines(result), *asked_lines(result)]
-    if result.grammar.name == STRUCTURED:
-        lines.append(f"The grammar is {STRUCTURED}, which sees dates, stand-in codes and lists")
+    lines += _grammar_lines(result)
     if result.objective == GIVEN:
         return lines
     return [*lines, _proof(result), *_frontier_proof(result), *linear_terms(result)]
 
 
+def _grammar_lines(result: Result) -> list[str]:
+    line = f"The grammar is {STRUCTURED}, which sees dates, stand-in codes and lists"
+    return [line] * (result.grammar.name == STRUCTURED)
+
+
+def _split_caveat(result: Result) -> str:
+    return f"{split_line(result)}, and the bounds below are about rows like those"
+
+
 def _evidence(result: Result) -> list[list[str]]:
     rows = held_out_paragraphs(result.test) if result.test else [cutoff_lines(result.training)]
     if result.test_where:
-        rows[0].insert(0, f"{split_line(result)}, and the bounds below are about rows like those")
+        rows[0].insert(0, _split_caveat(result))
     return [*rows, fold_lines(result), alternative_lines(result)]
 
 
@@ -102,7 +121,7 @@ def guard_lines(result: Result) -> list[str]:
     if (p := result.p_value) is None:
         return []
     shown = "below 0.0001" if p < 1e-4 else f"= {_figure(p, ROUND_CEILING, 2)}"
-    return [f"Test of labels that have nothing to do with the inputs: p {shown}"]
+    return [f"Test of whether the labels depend on the inputs: p {shown}"]
 
 
 def asked_lines(result: Result) -> list[str]:

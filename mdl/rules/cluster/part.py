@@ -40,19 +40,34 @@ class Part:
         """For each unit that a thread is solving, the flag that stops it."""
         self._answers: dict[tuple[Key, int], Answer] = {}
 
+    @property
+    def is_loaded(self) -> bool:
+        return self._engine is not None
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._assignment.units
+
     def load(self, plan: Plan, memory: int) -> None:
         engine = Engine(plan, memory, np.zeros(1, dtype=np.int64))
-        if self._engine is None:
-            engine.make_room(_FIRST_WORK)
+        engine.make_room(_FIRST_WORK)
         with self._changed:
             self._engine = self._engine or engine
 
+    def release(self) -> None:
+        """End the tasks. What they have found waits for the next exchange."""
+        with self._changed:
+            self._assignment = Assignment({})
+            for halt in self._halts.values():
+                halt[0] = 1
+            self._changed.notify_all()
+
     def solve_all(self) -> None:
         """Solve units for as long as any is assigned."""
-        while self._assignment.units:
+        while not self.is_idle:
             if self.solve_next(INFINITE) is None:
                 with self._changed:
-                    self._changed.wait_for(lambda: self._next() or not self._assignment.units)
+                    self._changed.wait_for(lambda: self._next() or self.is_idle)
 
     def solve_next(self, work: int) -> tuple[Key, Answer] | None:
         """Spend about `work` on the first unit that waits, if any does."""

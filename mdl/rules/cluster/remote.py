@@ -1,10 +1,11 @@
-"""What runs on a Dask worker. Each task can be run again elsewhere if its worker dies."""
+"""What runs on a Dask worker."""
 
+import logging
 import pickle
 import threading
 from collections import deque
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,40 +14,48 @@ from mdl.rules.cluster.part import Assignment, Part, Report
 from mdl.rules.exact.arrays import Plan
 from mdl.rules.improve.anneal import Annealed, Chain, run_chain
 from mdl.search.atoms.pool import PoolArrays
+from mdl.search.cluster import TASK_NAME
 
-_KEPT_PARTS, _KEPT_NAMES = 3, 10_000
+_KEPT_PARTS, _KEPT_NAMES = 2, 10_000
 LEASE_SECONDS = 10.0
 """A worker that hears nothing for so long takes its client for dead, and stops solving."""
 _lock = threading.Lock()
 _Arrays = TypeVar("_Arrays", Plan, PoolArrays)
 
-_parts: dict[str, Part] = {}
-"""By proof. A worker that has lost one is slower, and its answers are the same."""
-_leases: dict[str, threading.Timer] = {}
+PartName: TypeAlias = tuple[str, str]
+"""A proof and a worker's address, as several workers may live in one process."""
+_parts: dict[PartName, Part] = {}
+"""A worker that has lost one is slower, and its answers are the same."""
+_leases: dict[PartName, threading.Timer] = {}
 _forgotten: deque[str] = deque(maxlen=_KEPT_NAMES)
 """A call that arrives late must not set up its part again."""
 
+# Dask would log each exchange, which is dozens of lines a second.
+logging.getLogger("distributed.worker").addFilter(lambda record: record.args != (TASK_NAME,))
 
-def exchange(_: list[bytes], proof: str, assignment: Assignment) -> Report:
-    """This is no task: it runs beside the tasks, and takes about a millisecond."""
+
+def exchange(_: list[bytes], name: PartName, assignment: Assignment) -> Report:
+    """This is no task: it runs beside the tasks, and is quick unless the memo must grow."""
     with _lock:
-        if proof in _forgotten:
+        if name[0] in _forgotten:
             return Report({}, [])
-        part = _parts[proof] = _parts.pop(proof) if proof in _parts else Part()
-        while len(_parts) > _KEPT_PARTS:
-            _drop(next(iter(_parts)))
-        if lease := _leases.get(proof):
+        part = _parts[name] = _parts.pop(name) if name in _parts else Part()
+        idle = [other for other, kept in _parts.items() if other[0] != name[0] and kept.is_idle]
+        for other in idle[:-_KEPT_PARTS]:
+            _drop(other)
+        if lease := _leases.get(name):
             lease.cancel()
-        lease = _leases[proof] = threading.Timer(LEASE_SECONDS, part.exchange, [Assignment({})])
+        lease = _leases[name] = threading.Timer(LEASE_SECONDS, part.release)
         lease.daemon = True
         lease.start()
     return part.exchange(assignment)
 
 
-def prove(sent: list[bytes], proof: str, memory: int) -> None:
+def prove(sent: list[bytes], name: PartName, memory: int) -> None:
     """Solve this worker's units until it has none. `sent` holds the pickled plan."""
-    if part := _parts.get(proof):
-        part.load(_writable(pickle.loads(sent[0])), memory)
+    if part := _parts.get(name):
+        if not part.is_loaded:
+            part.load(_writable(pickle.loads(sent[0])), memory)
         part.solve_all()
 
 
@@ -59,14 +68,14 @@ def anneal(sent: list[bytes], arrays: PoolArrays, chain: Chain, fewest: Ints) ->
 def forget(proofs: Collection[str]) -> None:
     """Free these proofs' memos, and end their tasks."""
     with _lock:
-        for proof in _parts.keys() & proofs:
-            _drop(proof)
+        for name in [name for name in _parts if name[0] in proofs]:
+            _drop(name)
         _forgotten.extend(proofs)
 
 
-def _drop(proof: str) -> None:
-    _leases.pop(proof).cancel()
-    _parts.pop(proof).exchange(Assignment({}))
+def _drop(name: PartName) -> None:
+    _leases.pop(name).cancel()
+    _parts.pop(name).release()
 
 
 def _writable(arrays: _Arrays) -> _Arrays:

@@ -26,6 +26,7 @@ _SECONDS_PER_WORKER = 0.002
 """One scheduler has to pass on all the exchanges of a round."""
 _ROUND_GROWTH = 1 / 500
 """The share of a proof's age that a round may take, as a long proof loses little by the delay."""
+_SILENT_SECONDS = 20
 _LOCAL_WORK = 100 * MILLISECOND
 _NEWSWORTHY = 1000
 """The work from which a result is passed on, for each thread. So news has one rate at any size."""
@@ -46,6 +47,8 @@ class SolverCluster(SolverThreads):
         """By worker, the exchange that it has yet to answer."""
         self._tasks: dict[str, list[Future]] = {}
         self._owners: dict[Key, str] = {}
+        self._heard: dict[str, float] = {}
+        """By worker, the age at which it last did work or had none to do."""
         self._unheard: dict[str, deque[Bits]] = {}
         """For each worker, the news of the others."""
 
@@ -97,7 +100,7 @@ class SolverCluster(SolverThreads):
 
     def _run_round(self, units: Units, threads: Counter[str]) -> list[Report]:
         """Exchange with each worker that has answered, so that a slow one holds up no other."""
-        shares = share_out(units, threads, self._owners) if threads else {}
+        shares = self._shares(units, threads)
         self._owners = {key: address for address, share in shares.items() for key in share}
         # A worker that falls far behind misses the older news.
         kept = 4 * threads.total()
@@ -109,19 +112,29 @@ class SolverCluster(SolverThreads):
             if address not in self._calls:
                 news = np.concatenate([NO_ENTRIES, *self._unheard[address]])
                 self._unheard[address].clear()
-                call = self.proof, Assignment(share, news, newsworthy)
+                call = (self.proof, address), Assignment(share, news, newsworthy)
                 self._calls[address] = self._link.call(remote.exchange, call, address)
                 self._keep_tasks(address, min(len(share), threads[address]))
         seconds = max(ROUND_SECONDS, _SECONDS_PER_WORKER * len(threads), _ROUND_GROWTH * self._age)
+        seconds = min(seconds, remote.LEASE_SECONDS / 10)
         self._age += seconds
         reports = self._link.replies(self._calls, seconds)
         for address, report in reports.items():
             self._take(address, report)
         return list(reports.values())
 
+    def _shares(self, units: Units, threads: Counter[str]) -> dict[str, Units]:
+        """A worker that has long done nothing for its units gives them up for one round."""
+        owning = set(self._owners.values())
+        self._heard = {a: self._heard.get(a, 0) if a in owning else self._age for a in threads}
+        silent = [a for a, age in self._heard.items() if self._age > age + _SILENT_SECONDS]
+        working = threads - Counter({address: threads[address] for address in silent}) or threads
+        shares = share_out(units, working, self._owners) if working else {}
+        return {address: shares.get(address, {}) for address in threads}
+
     def _keep_tasks(self, address: str, count: int) -> None:
         tasks = self._link.unfinished(self._tasks.get(address, []))
-        call = self.proof, self._memory
+        call = (self.proof, address), self._memory
         while len(tasks) < count:
             tasks.append(self._link.start(remote.prove, [self._sent], call, address, pinned=True))
         self._tasks[address] = tasks
@@ -130,6 +143,8 @@ class SolverCluster(SolverThreads):
         for address, unheard in self._unheard.items():
             if address != sender and len(report.news):
                 unheard.append(report.news)
+        if report.work:
+            self._heard[sender] = self._age
         self._breakdown.absorb(report.news, report.work)
         self._breakdown.note_running(report.running)
         for (key, upper), answer in report.answers.items():
@@ -138,7 +153,7 @@ class SolverCluster(SolverThreads):
     def _release_threads(self) -> None:
         """End the tasks, so that other work can run. The next round reads the replies."""
         for address in self._tasks.keys() & set(self._link.threads()):
-            call = self.proof, Assignment({})
+            call = (self.proof, address), Assignment({})
             self._calls[address] = self._link.call(remote.exchange, call, address)
         self._tasks = {}
 

@@ -27,7 +27,6 @@ HIGH_WORK = MILLISECOND // 10
 """The work from which the top keeps a result, to list units and to rebuild programs."""
 _MOST_BRANCHES, _MOST_WORDS = 4096, 1 << 22
 _USUAL_BRANCHES = 16
-_RIPE = 1
 _LIST_NODE, _LIST_BRANCH = MILLISECOND // 10, MILLISECOND // 200
 """The work that Python adds to a listing."""
 
@@ -74,7 +73,7 @@ class Breakdown:
         while True:
             answer, units = self._expand(query, work, {})
             # Below two levels there are only stumps, which cost less to solve than to send.
-            ripe = [key for key in units if units[key].depth > 2 and self._rounds[key] >= _RIPE]
+            ripe = [key for key in units if units[key].depth > 2 and self._rounds[key]]
             if len(units) >= wanted or not ripe:
                 return answer._replace(work=self._work), units
             count = 1 + (wanted - len(units)) // _USUAL_BRANCHES

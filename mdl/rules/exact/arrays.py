@@ -45,12 +45,6 @@ CONDITION = record(
     larger="the same on the larger side",
 )
 
-LADDER = record(
-    first="its cuts in `Plan.conditions`, smallest first,",
-    stop="and their end",
-    walk="the size of the largest that some row fails",
-)
-
 PLANE = record(
     stop="the end of its lines, which follow those of the plane before",
     weight="of each of its rows",
@@ -108,7 +102,8 @@ class Plan(NamedTuple):
     """The rows that pass each condition which is on no ladder. Those come first."""
     conditions: Records
     listed: Ints
-    ladders: Records
+    ladders: Ints
+    """By ladder, the size of the largest cut that some row fails."""
     orders: Narrow
     """By ladder, the rows in the order in which they come to pass."""
     places: Narrow
@@ -147,7 +142,7 @@ class Workspace(NamedTuple):
     rows: Bits
     """The root's rows at 0, and the two branches of level n at 2n + 1 and 2n + 2."""
     unavoidable: Bits
-    """The cost of the errors that equal rows with different labels force on a node."""
+    """A node's rows that lose to an equal row of another label."""
     candidates: Ints
     agenda: Records
     totals: Ints
@@ -168,7 +163,7 @@ class Workspace(NamedTuple):
     batch: Records
     stumps: Narrow
     cuts: Ints
-    """`batch`, `stumps` and `cuts` are scratch space for `lookahead.py`."""
+    """`batch`, `stumps` and `cuts` are scratch space for `lookahead.py` and `batch.py`."""
     duplicates: Ints
     journal: Bits
     """A ring of the memo's new entries that took much work, to be sent to other machines."""

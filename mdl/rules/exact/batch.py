@@ -1,4 +1,4 @@
-"""Chooses the splits that the lookahead takes next: those that cheap bounds do not rule out."""
+"""The splits that cheap bounds do not rule out: for the lookahead, or as a ladder's best stump."""
 
 from typing import NamedTuple
 

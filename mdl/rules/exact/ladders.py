@@ -7,11 +7,10 @@ import numpy as np
 
 from mdl.kernels.jit import NEVER, Bits, Ints, Records, kernel
 from mdl.kernels.lanes import Narrow
-from mdl.rules.exact.arrays import KEY_LIMIT, LADDER
+from mdl.rules.exact.arrays import KEY_LIMIT
 from mdl.search.bank.expressions import Cuts
 from mdl.search.layout import Layout
 
-STORED_WORDS = 1 << 23
 SWEEP_STEPS = 15
 """The vector instructions for one row of a sweep. A pair takes 3 for 32 rows, and 10 a label."""
 
@@ -22,7 +21,7 @@ def worth_sweeping(sizes: Sequence[int], singles: int, layout: Layout, depth: in
     A search of depth d tries splits^(d - 1) branches, each with every stump, on about half of the
     rows. Bounds between neighbours leave 2 sqrt(n) of a ladder's n cuts to try, as two rounds of
     even spacing would. Longer ladders gain more, so the best choice is some of the longest.
-    With no cap on depth, prices end the search, and they rule out single cuts as well as any.
+    With no cap on depth, the solver descends a ladder instead, and a sweep's cost stands for that.
     """
     longest_first = np.argsort(sizes, kind="stable")[::-1]
     cuts, rows = np.append(0, np.array(sizes)[longest_first]), 32 * layout.words
@@ -36,7 +35,7 @@ def worth_sweeping(sizes: Sequence[int], singles: int, layout: Layout, depth: in
 
 
 class LadderArrays(NamedTuple):
-    ladders: Records
+    ladders: Ints
     orders: Narrow
     places: Narrow
     keys: Narrow
@@ -46,7 +45,7 @@ def arrange(
     swept: Sequence[tuple[int, Cuts]], conditions: Records, slots: int
 ) -> tuple[LadderArrays, Ints]:
     """Fill in the cuts' records, given the first index of each ladder. Also returns their tops."""
-    ladders, tops = np.zeros(len(swept), dtype=LADDER), np.zeros(len(swept), dtype=np.int64)
+    ladders, tops = np.zeros(len(swept), dtype=np.int64), np.zeros(len(swept), dtype=np.int64)
     orders = np.zeros((len(swept), slots + 1), dtype=np.int32)
     places = np.full((len(swept), slots), slots, dtype=np.int32)
     keys = np.full(orders.shape, KEY_LIMIT, dtype=np.int32)
@@ -55,7 +54,7 @@ def arrange(
         order, sizes, own = cuts.order, cuts.sizes, conditions[first : first + len(cuts)]
         orders[number, : len(order)], places[number, order] = order, ranks[: len(order)]
         keys[number, sizes] = own["key"]
-        ladders[number] = first, first + len(own), sizes[sizes < slots].max(initial=0)
+        ladders[number] = sizes[sizes < slots].max(initial=0)
         # Among cuts of one length, those at round places go first, which keeps the tree shallow.
         steps = np.arange(1, len(own) + 1)
         links = np.full((3, len(own)), -1, dtype=np.int64)
@@ -67,13 +66,13 @@ def arrange(
 
 
 def store_cheapest(
-    swept: Sequence[tuple[int, Cuts]], conditions: Records, words: int, depth: int
+    swept: Sequence[tuple[int, Cuts]], conditions: Records, words: int, room: int
 ) -> Bits:
-    """The sets of rows of as many cuts as fit, by length. Under a depth cap few would be read."""
+    """The sets of rows of as many cuts as fit in `room` bytes, cheapest first."""
     sets, count = [np.zeros((0, words), dtype=np.uint64)], 0
-    if swept and depth >= NEVER:
+    if swept and room:
         up_to = np.cumsum(np.bincount(np.concatenate([cuts.bits for _, cuts in swept])))
-        longest = int(np.count_nonzero(up_to * words <= STORED_WORDS)) - 1
+        longest = int(np.count_nonzero(8 * up_to * words <= room)) - 1
         for first, cuts in swept:
             chosen = first + np.flatnonzero(cuts.bits <= longest)
             conditions["stored"][chosen] = count + np.arange(len(chosen))

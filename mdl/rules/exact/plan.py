@@ -17,6 +17,7 @@ from mdl.rules.exact.pruning import ALL_PRUNING
 from mdl.rules.task import RuleTask
 from mdl.search.bank.bank import Bank, leaves_of
 from mdl.search.bank.expressions import Cuts, Expressions
+from mdl.search.estimates import CUT_SETS_SHARE
 from mdl.search.layout import Layout
 
 
@@ -170,12 +171,14 @@ def make_plan(task: RuleTask, skeleton: Skeleton, bank: Bank, rate: int, unit: i
     _add_least_lengths(rules, skeleton, bank)
     _add_savings(rules, skeleton, task.code)
 
+    # Under a cap on depth, the sweeps find most cuts without their rows.
+    room = task.settings.bytes(CUT_SETS_SHARE) if task.max_depth >= NEVER else 0
     plan = Plan(
         sets=found.sets,
         conditions=conditions,
         listed=np.concatenate(listed),
         **ladders._asdict(),
-        cut_sets=store_cheapest(swept, conditions, layout.words, task.max_depth),
+        cut_sets=store_cheapest(swept, conditions, layout.words, room),
         leaves=np.array(leaves, dtype=np.uint64).reshape(-1, layout.words),
         leaf_bits=np.array(leaf_bits, dtype=np.int64),
         rules=rules,

@@ -44,7 +44,7 @@ def list_stops(plan: Plan, space: Workspace, rule: Record, rows: Bits) -> int:
     for top in plan.listed[rule.first_ladder : rule.stop]:
         number, key = plan.conditions[top].ladder, KEY_LIMIT
         first = number * plan.orders.shape[1]
-        last = first + plan.ladders[number].walk
+        last = first + plan.ladders[number]
         for at in range(first, last):
             row, key = peek(plan.orders, at), min(key, peek(plan.keys, at))
             stops[np.uint64(size)], stops[np.uint64(size + 1)] = row, key

@@ -127,10 +127,10 @@ class Rewrites(NamedTuple):
 
 
 @cache
-def compile_rewrites(usable: tuple[bool, ...], table: str = REWRITES) -> Rewrites:
+def compile_rewrites(usable: tuple[bool, ...]) -> Rewrites:
     """The rewrites that use only connectives that the grammar has, as `usable` tells."""
     rows = []
-    for weight, left, right in re.findall(r"(\d+) (.*) -> (.*)", table):
+    for weight, left, right in re.findall(r"(\d+) (.*) -> (.*)", REWRITES):
         words = np.zeros((2, _LONGEST), dtype=_WORD)
         for side, text in zip(words, (left, right), strict=True):
             side[: len(text.split())] = [_WORDS[word] for word in text.split()]

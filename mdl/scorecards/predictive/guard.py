@@ -108,7 +108,7 @@ class Guard:
                 yield np.hstack(chunk)
                 chunk = []
             self._budget.spend(0)
-            if self._budget.stopped in ("time", "interrupt") and len(rows.cells) > _CHUNK:
+            if self._budget.is_hurried and len(rows.cells) > _CHUNK:
                 break
         if chunk:
             yield np.hstack(chunk)

@@ -93,8 +93,8 @@ class Mixture:
         losses = -(self._rows.shares * log_softmax(odds)).sum(axis=1)
         return float(self._rows.weights @ losses + (mode**2).sum(axis=1) @ (0.5 / self._variances))
 
-    def fit(self, rounds: int, adapts: bool = True) -> None:
-        """Each round moves toward the mode and then, if the prior `adapts`, updates that."""
+    def fit(self, rounds: int) -> None:
+        """Each round moves toward the mode, and all but the first and last update the prior."""
         is_tall = len(self._odds) >= _TALL_ROWS
         for number in range(rounds):
             before = self._odds
@@ -109,7 +109,7 @@ class Mixture:
                 self._odds = self._features @ self._mode
             if is_tall and number > 1 and np.square(self._odds - before).mean() < _SETTLED**2:
                 return
-            if adapts and 0 < number < rounds - 1:
+            if 0 < number < rounds - 1:
                 self._update_prior()
 
     def _newton_step(self, label: int) -> None:

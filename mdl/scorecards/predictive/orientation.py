@@ -41,8 +41,7 @@ def _with_flags_matched(condition: Program, forms: Forms) -> Program:
     def matched(node: Program) -> Program:
         if node.op in ("above", "at_most") and (name := column_of(node.args[0])):
             column, cut = forms.task.code.schema.column(name), node.args[1]
-            is_flag = column.whole and column.high == column.low + 1
-            if is_flag and isinstance(cut, Decimal) and column.low <= cut < column.high:
+            if column.is_flag and isinstance(cut, Decimal) and column.low <= cut < column.high:
                 value = column.high if node.op == "above" else column.low
                 return Program("equals", (node.args[0], Decimal(int(value))))
         args = (matched(arg) if isinstance(arg, Program) else arg for arg in node.args)

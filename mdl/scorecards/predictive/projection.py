@@ -72,8 +72,7 @@ def project(binner: Binner, budget: Budget, selected: Program) -> list[Program]:
     origins = [None, *[selected] * bool(has_law), *[start] * can_project(start)]
     draft, drafts = min(map(descent, dict.fromkeys(origins)), key=lambda end: end[0].value(1))
     cards = []
-    # Under a cap, points that cost fewer bits may be the only ones that fit.
-    for price in (_ROUNDING_PRICE, *[2, 8] * (draft.bits + 8 > forms.task.max_bits)):
+    for price in drafts.prices(draft, _ROUNDING_PRICE):
         ways = Rounding(drafts, price, styled=True).ways(draft, DOUBLINGS, 3)
         cards += [write(merged(way, forms), drafts) for way in sorted(ways, key=lambda w: w.cost)]
     return cards

@@ -18,6 +18,7 @@ from mdl.scorecards.predictive.category_sets import among
 from mdl.scorecards.predictive.orientation import HALF
 from mdl.scorecards.terms import MATCHES, Form, Term
 from mdl.scorecards.trends import opened
+from mdl.search.ladder import CUTS
 
 _TAIL, _GAP = 0.04, 0.08
 """The least share of a column's rows beyond a threshold, and between two."""
@@ -26,7 +27,6 @@ _MOST_CODES = 4
 """Whole numbers with so few values may be codes, and so may be matched one by one."""
 _CANCELLING = 0.15
 """Two terms cancel if their sum varies by less than this share of what they do apart."""
-_CUTS = {"above": 1, "at_least": 1, "at_most": -1, "below": -1}
 
 
 class Style:
@@ -65,7 +65,7 @@ class Style:
                 spans = (self._span(group.form(at)) for at in range(len(group.bits)))
                 return group.barred | np.array([high - low < 2 * _GAP for low, high in spans])
             inside = group.by_bin @ shares
-            if op in _CUTS:
+            if op in CUTS:
                 is_sliver = (inside < _TAIL * filled) & (values > _MOST_CODES)
                 is_flag = values == 2 and "equals" in ops and not self._is_directed(group)
                 return (inside > HALF * filled) | is_sliver | is_flag
@@ -85,7 +85,7 @@ class Style:
         new = added.form
 
         def is_rival(old: Form) -> bool:
-            if new.test_op in _CUTS and old.test_op in _CUTS:
+            if new.test_op in CUTS and old.test_op in CUTS:
                 return abs(self._cut(new) - self._cut(old)) < _GAP
             if new.test_op in MATCHES and old.test_op in MATCHES:
                 return bool(members_of(new.args[0]) & members_of(old.args[0]))
@@ -119,7 +119,9 @@ class Style:
         for sign in (1, -1):
             if sum(self._forms.share(form) for form in matches if sign * block[form] > 0) > HALF:
                 return False
-        cuts = [(form, _CUTS[form.test_op]) for form in block if form.test_op in _CUTS]
+        cuts = [
+            (form, 1 if CUTS[form.test_op].upward else -1) for form in block if form.test_op in CUTS
+        ]
         changes = [(self._cut(form), way * block[form] > 0) for form, way in cuts]
         for form in (form for form in block if form.is_trend):
             (low, high), rises = self._span(form), (block[form] > 0) != (form.op == "per_below")

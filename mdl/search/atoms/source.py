@@ -170,7 +170,7 @@ class AtomSource:
         task = self._task
         for name in self.pool.programs[atom].columns[:1]:
             column = task.code.schema.column(name)
-            two_numbers = column.whole and column.high == column.low + 1
+            two_numbers = column.is_flag
             splits = 0 < task.layout.weigh(self.pool.sets[atom]) < task.layout.total
             if splits and (two_numbers or len(column.categories) == 2):
                 self._two_valued.setdefault(name, atom)

@@ -26,7 +26,7 @@ _CALL, _CONSTANT = 80, 30
 """The work of applying a primitive and of listing a constant. A pair of keys is 1."""
 _MOST_CONSTANTS = 20_000
 """Of one slot, where programs of every length are counted."""
-_LONGEST_CONSTANT = 64
+LONGEST_CONSTANT = 64
 
 
 class OutOfReachError(Exception):
@@ -174,7 +174,7 @@ class Behaviours:
 
 def _affordable_lengths(code: ValueCode) -> Iterator[int]:
     total = 0
-    for bits in range(min(code.longest, _LONGEST_CONSTANT) + 1):
+    for bits in range(min(code.longest, LONGEST_CONSTANT) + 1):
         if (total := total + code.count(bits)) > _MOST_CONSTANTS:
             return
         yield bits

@@ -14,7 +14,13 @@ from mdl.coding.code import Code
 from mdl.coding.sorts import Columns, Option, Sort, Terminal
 from mdl.data.table import Floats
 from mdl.language.program import Argument, Program
-from mdl.search.counting.behaviours import Behaviours, Constants, OutOfReachError, Part
+from mdl.search.counting.behaviours import (
+    LONGEST_CONSTANT,
+    Behaviours,
+    Constants,
+    OutOfReachError,
+    Part,
+)
 
 MOST_BEHAVIOURS = 2500
 _MOST_STEPS = 80
@@ -126,7 +132,7 @@ def finite_mass(code: Code) -> float:
     def mass(slot: Terminal, column: str | None) -> float:
         values = code.constants(slot, column)
         # Longer constants are too many to count, so they get all that the shorter ones leave.
-        if values.longest > 64:
+        if values.longest > LONGEST_CONSTANT:
             return 1.0
         return sum(values.count(bits) / (1 << bits) for bits in range(values.longest + 1))
 
