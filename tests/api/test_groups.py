@@ -167,7 +167,7 @@ def test_test_rows_that_are_not_new_give_no_bound(shared, caplog, tmp_path):
     mdl.learn(training, test=test, output=tmp_path / "m.json", **QUICK)
     model = mdl.load(tmp_path / "m.json")
     assert (model.test.holdout_bound is None) == ("no holdout bound" in caplog.text) == bool(shared)
-    assert ("judging by these" in str(model)) == (not shared)
+    assert ("(from the held-out rows)" in str(model)) == (not shared)
 
 
 def test_a_column_that_names_each_row_is_no_input(caplog):

@@ -81,7 +81,7 @@ def test_class_weights_keep_errors_plain(penguins):
         wrong = mistakes(model.grammar.parse(point.program), penguins, model.grammar)
         assert point.errors == wrong.sum()
         assert point.weighted_error == pytest.approx(weights[wrong].sum() / weights.sum())
-    assert '"Chinstrap": at most' in str(model)
+    assert '"Chinstrap": at most' in model.summary(verbose=True)
 
 
 def test_class_weights_take_the_users_labels(steps):
@@ -277,6 +277,6 @@ def test_every_option_knows_a_label_by_the_same_names(named):
 
 def test_the_text_says_what_its_figures_are_of(corpora):
     model = mdl.risk(corpora / "biopsies.csv", test=0.3, **QUICK)
-    text, linear = str(model), model.choose("linear")
+    text, linear = model.summary(verbose=True), model.choose("linear")
     assert f"linear picks {linear.bits} bits: error + price of a bit x bits" in text
     assert "Likewise within each label" in text

@@ -57,7 +57,7 @@ def test_a_program_is_laid_out_to_the_terminals_width(model, monkeypatch):
 
 
 def test_the_frontiers_short_programs_are_shown(model):
-    assert str(model).endswith('bits  program\n   3  "b"')
+    assert model.summary(verbose=True).endswith('bits  program\n   3  "b"')
 
 
 def test_layout_follows_a_grammars_own_keywords():
@@ -76,11 +76,11 @@ def test_layout_follows_a_grammars_own_keywords():
 
 def test_claims_appear_only_when_proved(model):
     assert "No proof that this is best: the search ran out of time" in str(model)
-    assert not re.search("at least|of up to", str(model))
+    assert not re.search("at least|of up to", model.summary(verbose=True))
     near = {"two-part": replace(model.picks["two-part"], lower_bound=42.345678)}
-    assert "the best is at least 42.345)\n" in str(replace(model, picks=near))
-    assert "of up to 19 bits" in str(replace(model, proved_bits=19))
-    assert not re.search("optimal|shortest", str(model))
+    assert "the best is at least 42.345)\n" in replace(model, picks=near).summary(verbose=True)
+    assert "of up to 19 bits" in replace(model, proved_bits=19).summary(verbose=True)
+    assert not re.search("optimal|shortest", model.summary(verbose=True))
     proved = {"two-part": replace(model.picks["two-part"], optimal=True)}
     assert "Proved optimal: no program has" in str(replace(model, picks=proved))
     assert "no program within the caps has" in str(
@@ -90,13 +90,17 @@ def test_claims_appear_only_when_proved(model):
 
 def test_a_proved_value_is_rounded_down(model):
     proved = {"two-part": Pick(model.training, 70.12399, True, 70.12399)}
-    assert "a lower two-part value than 70.123\n" in str(replace(model, picks=proved))
+    assert "a lower two-part value than 70.123\n" in replace(model, picks=proved).summary(
+        verbose=True
+    )
 
 
 def test_a_frontier_without_errors_is_complete_only_once_proved_to_its_end(model):
     perfect = replace(model, frontier=(*model.frontier, FrontierPoint(90, 0, "", 0.0)))
-    assert "No program of up to 89 bits makes fewer" in str(replace(perfect, proved_bits=89))
-    assert "No program makes fewer" in str(replace(perfect, proved_bits=90))
+    assert "No program of up to 89 bits makes fewer" in replace(perfect, proved_bits=89).summary(
+        verbose=True
+    )
+    assert "No program makes fewer" in replace(perfect, proved_bits=90).summary(verbose=True)
 
 
 @pytest.mark.parametrize("delta", [0.01, 0.02, 0.05, 0.1, 0.2])
@@ -127,7 +131,9 @@ def test_bounds_are_rounded_up():
 
 def test_a_long_frontier_is_thinned_around_its_picks(model):
     longer = [FrontierPoint(model.bits + n, 4, "", 0.1) for n in range(1, 300)]
-    text = str(replace(model, frontier=(*model.frontier, *longer), proved_bits=200))
+    text = replace(model, frontier=(*model.frontier, *longer), proved_bits=200).summary(
+        verbose=True
+    )
     table = text.split("\n\n")[-2].splitlines()
     assert len(table) == 15
     assert table[2].split() == [str(model.bits), "5", "two-part", "<", "shown", "above"]

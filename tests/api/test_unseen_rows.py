@@ -48,7 +48,7 @@ def test_a_share_is_learning_on_the_rest_and_scoring_on_it(find, frame, tmp_path
         )
     for point in model.frontier:
         assert point.test_error == mdl.score(point.program, held_out, target="y").errors / 60
-    assert "spends the held-out rows" in str(model)
+    assert "spends the held-out rows" in model.summary(verbose=True)
     assert "the 60 held-out rows" in mdl.export.report(loaded, frame, cutoff={"y": 0.2})
 
 

@@ -17,12 +17,34 @@ KEYS = {
 
 
 def test_learn_prints_program_certificate_and_frontier(mdl):
-    result = mdl("learn", "penguins.csv", "--target", "species", *QUICK)
+    result = mdl("learn", "penguins.csv", "--target", "species", "--verbose", *QUICK)
     assert result.status == 0
     assert re.search(r"^\d+ bits, \d+ of 344 rows wrong", result.out, re.MULTILINE)
     assert re.search(r"at most [\d.]+%, with 95% confidence \(inferred schema\)", result.out)
     assert re.search(r"^ +\d+ +\d+  linear", result.out, re.MULTILINE)
     assert "\x1b" not in result.out + result.err
+
+
+@pytest.mark.parametrize("command", ["learn", "risk"])
+@pytest.mark.parametrize("test", [(), ("--test", "0.3")])
+def test_the_summary_is_short_and_has_one_bound_which_is_the_holdouts_if_any(mdl, command, test):
+    words = command, Path(__file__).parents[2] / "corpora/biopsies.csv", *test, *QUICK
+    text, record = mdl(*words).out, mdl(*words, "--json").json
+    (shown,) = re.findall(r"at most ([\d.]+)%", text)
+    bound = record["test"]["holdout_bound"] if test else record["certificate"]
+    assert 0 <= float(shown) - 100 * bound < 0.1
+    assert len(text.splitlines()) <= 36
+    assert ("The objective linear" in text, "chosen by" in text) == (True, False)
+    if command == "risk":
+        judged = record["test"] or record
+        assert f"AUC {judged['auc']:.3f}" in text
+        assert f"slope {judged['calibration_slope']:.3f}" in text
+
+
+def test_the_list_of_commands_has_whole_sentences(mdl):
+    text = " ".join(mdl("--help").out.partition("Commands:")[2].split())
+    assert "gives each row a chance." in text
+    assert "..." not in text
 
 
 def test_json_agrees_with_score_and_decode(mdl):

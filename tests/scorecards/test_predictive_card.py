@@ -67,7 +67,7 @@ def test_many_weak_effects_give_a_card_where_no_term_pays_for_its_bits():
     found = mdl.risk(X[:300], y[:300], **QUICK)
     assert (found.picks["two-part"].tests, found.p_value < 0.01) == (0, True)
     assert roc_auc_score(y[300:], found.predict_proba(X[300:])[:, 1]) > 0.66
-    assert "nothing to do with the inputs: p = 0.00" in str(found)
+    assert "depend on the inputs: p = 0.00" in str(found)
 
 
 def test_the_card_is_near_the_true_chances(cohort):
@@ -258,7 +258,7 @@ def test_the_cutoff_one_half_gives_the_programs_own_answers(label, start, tmp_pa
 def test_the_predictive_card_is_shown_beside_a_frontier_that_it_misses():
     model = mdl.risk(CORPORA / "biopsies.csv", test=0.25, **QUICK)
     assert (np.diff([point.log_loss for point in model.frontier]) < 0).all()
-    (line,) = (line for line in str(model).splitlines() if "< shown above" in line)
+    (line,) = (line for line in model.summary(True).splitlines() if "< shown above" in line)
     assert line.split()[:3] == [
         str(model.bits),
         f"{model.log_loss:.4f}",

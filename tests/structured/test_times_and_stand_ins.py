@@ -161,13 +161,15 @@ def stamped(days, hours):
 
 def test_a_condition_on_timestamps_splits_the_rows_or_labels_them():
     rows = stamped(20, lambda at: f" {at % 24:02}:00")
-    assert mdl.learn(rows, test_where="opened >= 2024-01-16", effort=0.01).test.rows == 15
+    assert (
+        mdl.learn(rows, target="y", test_where="opened >= 2024-01-16", effort=0.01).test.rows == 15
+    )
     assert mdl.learn(rows, target="opened >= 2024-01-16", effort=0.01).rows == 60
 
 
 def test_test_rows_may_lack_the_times_that_the_training_rows_have():
     training, test = stamped(20, lambda at: f" {at % 24:02}:00"), stamped(9, lambda _: "")
-    assert mdl.learn(training, test=test, effort=0.01).test.rows == 60
+    assert mdl.learn(training, target="y", test=test, effort=0.01).test.rows == 60
 
 
 def test_exported_python_reads_a_clock_of_twelve_hours(tmp_path):
@@ -181,6 +183,6 @@ def test_exported_python_reads_a_clock_of_twelve_hours(tmp_path):
 def test_held_out_rows_are_saved_unchanged_or_not_at_all(tmp_path):
     rows = {"x": [*range(40)], "y": ["+ve", "-ve"] * 20}
     with pytest.raises(mdl.MdlError, match=r"cannot be saved as CSV"):
-        mdl.learn(rows, test=0.5, test_output=tmp_path / "held.csv")
-    mdl.learn(rows, test=0.5, test_output=tmp_path / "held.jsonl", effort=0.01)
+        mdl.learn(rows, target="y", test=0.5, test_output=tmp_path / "held.csv")
+    mdl.learn(rows, target="y", test=0.5, test_output=tmp_path / "held.jsonl", effort=0.01)
     assert mdl.read_table(tmp_path / "held.jsonl").schema.labels == ("+ve", "-ve")
