@@ -178,3 +178,16 @@ def test_no_output_replaces_a_file_that_a_pattern_reads(pattern, tmp_path):
     own = written(planted(), tmp_path) / "0.parquet"
     with pytest.raises(mdl.MdlError, match="it is an input of this run"):
         mdl.learn(tmp_path / pattern, output=own)
+
+
+def test_what_was_proved_of_the_sample_is_not_claimed_of_all_rows(tmp_path, small_memory):
+    model = mdl.learn(written(planted(), tmp_path), **QUICK, grammar="trees", max_bits=16)
+    assert (model.proved_bits, model.optimal, model.stopped) == (0, False, "effort")
+
+
+def test_no_block_of_text_ends_inside_a_quoted_cell(tmp_path, small_memory):
+    path, note = tmp_path / "t.csv", '"' + "a line,\n" * 50 + '"'
+    path.write_text("x,note,y\n" + "".join(f"{n},{note},{n % 2}\n" for n in range(1000)))
+    pieces = mdl.data.pieces.pieces_of(path.parent, mdl.data.files.FileOptions()).pieces
+    assert len(pieces) > 5
+    assert mdl.read_table(path.parent).rows.cells["x"].tolist() == [*range(1000)]

@@ -28,7 +28,7 @@ def test_learn_prints_program_certificate_and_frontier(mdl):
 @pytest.mark.parametrize("command", ["learn", "risk"])
 @pytest.mark.parametrize("test", [(), ("--test", "0.3")])
 def test_the_summary_is_short_and_has_one_bound_which_is_the_holdouts_if_any(mdl, command, test):
-    words = command, Path(__file__).parents[2] / "corpora/biopsies.csv", *test, *QUICK
+    words = command, str(Path(__file__).parents[2] / "corpora/biopsies.csv"), *test, *QUICK
     text, record = mdl(*words).out, mdl(*words, "--json").json
     (shown,) = re.findall(r"at most ([\d.]+)%", text)
     bound = record["test"]["holdout_bound"] if test else record["certificate"]

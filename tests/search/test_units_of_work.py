@@ -21,7 +21,7 @@ from mdl.language.grammar import Grammar
 from mdl.reading.sources import read_table
 from mdl.rules.cluster import remote, solver, units
 from mdl.rules.cluster.part import Assignment, Part
-from mdl.rules.exact.arrays import FINISHED, INFINITE
+from mdl.rules.exact.arrays import FINISHED, INFINITE, PAUSED
 from mdl.rules.exact.engine import Engine
 from mdl.rules.exact.memo import BUCKET_BYTES
 from mdl.rules.exact.prover import Prover
@@ -165,6 +165,8 @@ def test_a_worker_solves_a_unit_once_and_repeats_its_answer_while_it_is_assigned
     part, assignment = Part(), Assignment({(0, 0): query}, newsworthy=0)
     part.load(plan, MEMORY)
     part.exchange(assignment)
+    _, paused = part.solve_next(1)
+    assert (paused.state, part.exchange(assignment).answers) == (PAUSED, {})
     _, answer = part.solve_next(INFINITE)
     assert part.solve_next(INFINITE) is None
     first, second, third = map(part.exchange, [assignment, Assignment({}), Assignment({})])

@@ -8,6 +8,8 @@ import pytest
 from nested_tables import answers
 
 import mdl
+from mdl.data.features import hours_key
+from mdl.data.joins import joined_rows
 from mdl.data.schema_file import schema_to_toml
 from mdl.data.stand_ins import find_stand_ins
 from mdl.errors import DataError
@@ -170,6 +172,8 @@ def test_a_condition_on_timestamps_splits_the_rows_or_labels_them():
 def test_test_rows_may_lack_the_times_that_the_training_rows_have():
     training, test = stamped(20, lambda at: f" {at % 24:02}:00"), stamped(9, lambda _: "")
     assert mdl.learn(training, target="y", test=test, effort=0.01).test.rows == 60
+    first, second = (mdl.read_table(rows, target="y").rows for rows in (training, test))
+    assert not joined_rows(first, second).cells[hours_key("opened")][60:].any()
 
 
 def test_exported_python_reads_a_clock_of_twelve_hours(tmp_path):
