@@ -98,7 +98,9 @@ def outside(column: Column, cells: Cells) -> NDArray[np.bool_]:
     """Which cells the column's entry does not allow."""
     if isinstance(cells, Lists):
         wrong = (cells.sizes < column.low) | (cells.sizes > column.high)
-        for field in (field for field in column.fields if field.name in cells.items.cells):
+        # A model's file keeps only the shape of a field that no program uses.
+        kept = (field for field in column.fields if not field.is_hidden)
+        for field in (field for field in kept if field.name in cells.items.cells):
             wrong |= cells.counts(outside(field, cells.items.cells[field.name])) > 0
         return cells.by_row(wrong, not column.missing)
     if isinstance(cells, Words):

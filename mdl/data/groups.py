@@ -102,7 +102,7 @@ class _Candidate(NamedTuple):
 
 def _candidates(columns: Mapping[str, Cells], ignored: Collection[str]) -> Iterator[_Candidate]:
     for name, cells in columns.items():
-        is_named = _names_a_subject(name)
+        is_named = names_a_subject(name)
         if _name_has(name, _KINDS) or not _may_identify(cells, is_named or name in ignored):
             continue
         groups = groups_by(name, cells, is_inferred=True)
@@ -115,7 +115,7 @@ def _candidates(columns: Mapping[str, Cells], ignored: Collection[str]) -> Itera
             yield _Candidate((not is_named, -filled, name), groups, is_named)
 
 
-def _names_a_subject(name: str) -> bool:
+def names_a_subject(name: str) -> bool:
     """Whether a subject is what the name is of: `patient_no` is, and `family_size` is not."""
     last = "".join(_WORD.findall(name)[-1:])
     return _name_has(name, _SUBJECTS) and _name_has(last, f"{_SUBJECTS} no nr num number name")

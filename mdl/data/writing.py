@@ -20,6 +20,7 @@ from mdl.errors import MdlError
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _UNWRITTEN = (".xlsx", ".xls", ".json", ".tsv", ".gz", ".zip", ".arrow", ".feather")
 _MOST_NAMED = 5
+_OTHER_FORMATS = "end the file's name in .parquet or .jsonl"
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _NUMBER = re.compile(r"[-+](?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 # Spreadsheets in East Asian locales take the full-width signs too.
@@ -38,11 +39,13 @@ def exact_bytes(table: Any, form: str) -> bytes:
     """Of an Arrow table that is to be read again, and so may have no cell changed."""
     if form != "csv":
         return b"".join(batch_bytes([table], form))
+    if lists := [name for name in table.column_names if shape_of(table[name]) == "list"]:
+        raise MdlError(f"CSV cannot hold the lists in {lists[0]!r}; {_OTHER_FORMATS}")
     content = _csv_bytes(table, True, changed := dict[str, None]())
     if changed:
         raise MdlError(
             f"a spreadsheet would run a cell such as {some([*changed])} as a formula, so these "
-            "rows cannot be saved as CSV; end the file's name in .parquet or .jsonl"
+            f"rows cannot be saved as CSV; {_OTHER_FORMATS}"
         )
     return content
 

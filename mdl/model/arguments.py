@@ -13,6 +13,7 @@ from mdl.errors import MdlError
 from mdl.families import family_of
 from mdl.model.sources import Given
 from mdl.options import Options, SearchOptions
+from mdl.reading.conditions import is_condition
 from mdl.search.settings import Settings
 
 
@@ -44,12 +45,14 @@ def settings_of(options: Options, table: Table, given: Given) -> Settings:
 
 
 def _positive(table: Table, asked: Any, earlier: str | None) -> str | None:
-    """Of two labels: the one asked for, or a starting model's, or else the rarer."""
+    """Of two labels: the one asked for, a starting model's, a condition's truth, or the rarer."""
     labels = table.schema.labels
     if len(labels) != 2:
         if asked is not None:
             raise MdlError(f"a positive label needs two labels, and there are {len(labels):,}")
         return None
+    if asked is None and earlier not in labels and is_condition(table.schema.target, ()):
+        asked = "true" if labels == ("false", "true") else None
     if asked is None:
         sizes = sums(table.label_indices(), table.copies, 2)
         return earlier if earlier in labels else labels[int(sizes[1] <= sizes[0])]

@@ -165,6 +165,9 @@ def _index(sides: Sequence[Any], model: Model) -> tuple[float, str]:
     psi = float((new - old) @ np.log(new / old))
     if psi < _MODERATE:
         return psi, "small"
-    if chdtrc(len(old) - 1, psi / (1 / sizes).sum()) > model.delta:
+    # The rows of a group move together. New rows are taken to lie in groups of the same size.
+    grouping = model.training.sample.grouping
+    worth = grouping.groups / model.rows if grouping and not grouping.is_sample else 1
+    if chdtrc(len(old) - 1, worth * psi / (1 / sizes).sum()) > model.delta:
         return psi, "within chance"
     return psi, "moderate" if psi < _LARGE else "large"

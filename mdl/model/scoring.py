@@ -189,6 +189,13 @@ def _holdout(evaluation: Evaluation, code: Code, model: Model | None) -> Holdout
     if not model or model.objective == GIVEN:
         # Unless a declared schema fixed them, these rows may have chosen the readings.
         return Holdout(0 if evaluation.declared else reading_bits(evaluation.tree, code), False)
+    own = model.test
+    if own and own.holdout is None and {*evaluation.tallies} == {*own.tallies}:
+        notify(
+            "These rows give the very counts of the model's test rows, which were not independent "
+            "of its training rows, so there is no holdout bound; use the certificate."
+        )
+        return None
     if model.test and evaluation.rows == model.rows + model.test.rows:
         notify(
             "These rows are as many as the model's training and test rows together. "

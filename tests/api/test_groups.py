@@ -194,3 +194,35 @@ def test_srm_takes_one_row_of_each_group():
 def test_faulty_groups_are_refused_by_name(asked, cause):
     with pytest.raises(mdl.MdlError, match=cause):
         mdl.learn(visits(), **asked, **QUICK)
+
+
+def levels(subjects, seed=0):
+    random = np.random.default_rng(seed)
+    level = random.normal(size=subjects).repeat(40)
+    rows = {"patient": np.arange(subjects).repeat(40), "visit": np.tile(np.arange(40), subjects)}
+    return rows | {"level": level.round(2), "y": np.where(level > 0, "ill", "well")}
+
+
+def test_test_rows_that_gave_no_bound_give_none_when_they_are_vouched_for(tmp_path):
+    rows, held = levels(40), tmp_path / "held.csv"
+    options = {"target": "y", "group": "patient", "effort": 0.02}
+    model = mdl.learn(rows, **options, test_where="visit > 29", test_output=held)
+    assert model.test.holdout_bound is None
+    assert mdl.score(model, held, holdout=True).holdout_bound is None
+
+
+def test_other_subjects_of_the_same_kind_are_no_drift():
+    model = mdl.learn(levels(80), target="y", group="patient", effort=0.02)
+    found = mdl.drift(model, levels(40, seed=1)).columns["level"]
+    assert (found.psi > 0.1, found.shift) == (True, "within chance")
+
+
+def test_a_constant_on_few_groups_and_a_program_on_a_subject_say_so(caplog):
+    assert not mdl.learn(levels(6), target="y", group="patient", effort=0.02).tests
+    assert "the evidence is only 6 groups" in caplog.text
+    mdl.learn(levels(6), target="y", ignore=["level"], independent=True, effort=0.02)
+    assert "'patient', which seems to name a subject" in caplog.text
+
+
+def test_the_truth_of_a_condition_is_the_label_that_matters():
+    assert mdl.learn(levels(6), target="visit > 3", effort=0.01).positive == "true"

@@ -48,7 +48,7 @@ def test_a_constant_for_want_of_evidence_says_how_to_see_the_card(caplog, tmp_pa
     assert (found.tests, found.optimal, found.p_value > 0.05) == (0, False, True)
     assert found.predict_proba(X)[0, 1] == pytest.approx(7 / 12, abs=0.04)
     assert "a constant for want of evidence" in caplog.text
-    assert f"(p = {found.p_value:.2g}, above 0.05)" in caplog.text
+    assert "(p is above 0.05)" in caplog.text
     assert "--keep" in caplog.text
     assert mdl.load(tmp_path / "model.json").p_value == found.p_value
     assert mdl.risk(X, y, keep="x", effort=0.02).tree.columns == ["x"]

@@ -139,3 +139,13 @@ def test_blank_cells_and_absent_records_are_missing():
     assert model.predict([{"h": None}]).tolist() == [0]
     with pytest.raises(DataError, match="only an input may hold lists, and then in every cell"):
         mdl.read_table({"l": [["a"], "a"]}, [0, 1])
+
+
+def test_a_saved_model_finds_nothing_unseen_in_fields_that_it_does_not_use(tmp_path):
+    pets = ([{"age": n % 9, "kind": "ab"[n % 2], "grams": 50 + n}] for n in range(200))
+    rows = [{"pets": own, "y": "old" if own[0]["age"] > 4 else "young"} for own in pets]
+    program = 'if some pets have (age > 4) then "old" else "young"'
+    mdl.score(program, rows, target="y", output=tmp_path / "m.json")
+    assert mdl.drift(tmp_path / "m.json", rows).columns["pets"].unseen == 0
+    with pytest.raises(mdl.MdlError, match="CSV cannot hold the lists in 'pets'"):
+        mdl.learn(rows, target="y", test=0.5, test_output=tmp_path / "held.csv")

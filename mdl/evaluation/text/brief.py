@@ -4,6 +4,8 @@ from mdl.evaluation.evaluation import Evaluation
 from mdl.evaluation.text.chances import shown_interval
 from mdl.evaluation.text.summary import amount_lines, baseline, new_rows, target_line, wrong
 from mdl.evaluation.text.wording import confidence, counted, percent_up
+from mdl.language.program import ColumnRef
+from mdl.language.tokens import spell
 
 
 def rule_lines(training: Evaluation, test: Evaluation | None) -> list[str]:
@@ -11,7 +13,7 @@ def rule_lines(training: Evaluation, test: Evaluation | None) -> list[str]:
     lines = [target_line(training), *amount_lines(training)]
     lines.append(f"{counted(training.bits, 'bit')}, {wrong(training)}")
     if test:
-        lines.append(f"On the held-out rows: {wrong(test)}; {baseline(test)}")
+        lines.append(f"On the held-out rows: {wrong(test)}; of these, {baseline(test)}")
     return [*lines, _bound_line(training, test)]
 
 
@@ -20,8 +22,8 @@ def card_lines(training: Evaluation, test: Evaluation | None) -> list[str]:
     judged = test or training
     rows = counted(judged.rows, "held-out row" if test else "training row")
     lines = [
-        target_line(training),
         *amount_lines(training),
+        f"Target {spell(ColumnRef(training.schema.target))}: "
         f"{counted(training.bits, 'bit')}, judged on {rows}"
         + ", which flatter it" * (not test)
         + f", with intervals at {confidence(judged.delta)}" * bool(judged.intervals),
@@ -34,7 +36,7 @@ def card_lines(training: Evaluation, test: Evaluation | None) -> list[str]:
     for title, names in figures.items():
         if shown := [_figure(judged, *name) for name in names.items() if _has(judged, name[0])]:
             lines.append(f"  {title}: {', '.join(shown)}")
-    lines.append(f"  Answering with the likeliest label: {wrong(judged)}")
+    lines.append(f"  Errors: {wrong(judged)}; {baseline(judged)}")
     return [*lines, _bound_line(training, test)]
 
 

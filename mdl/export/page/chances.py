@@ -111,12 +111,12 @@ def decision_curve(evaluation: Evaluation, source: str) -> Iterator[Markup]:
         return element(selector, d="M" + "L".join(spots))
 
     yield _chart("Decision curve", x, y, [path("path.tested", every), path("path.curve", own)])
-    better = cuts[own > np.maximum(every, 0) + 1e-12]
+    is_better = np.pad(own > np.maximum(every, 0) + 1e-12, 1)
+    runs = np.flatnonzero(np.diff(is_better)).reshape(-1, 2)
+    spans = [f"from {cuts[first]:.1%} to {cuts[stop - 1]:.1%}" for first, stop in runs]
     finding = "At no cut-off does the program beat both."
-    if len(better):
-        is_unbroken = len(better) == np.count_nonzero((cuts >= better[0]) & (cuts <= better[-1]))
-        which = "every cut-off" if is_unbroken else "some of the cut-offs"
-        finding = f"The program beats both at {which} from {better[0]:.1%} to {better[-1]:.1%}."
+    if spans:
+        finding = f"The program beats both at every cut-off {', and '.join(spans)}."
     yield element(
         "p.note",
         f"On {source}. The dashed line flags every row, and flagging none gives 0. {finding} ",

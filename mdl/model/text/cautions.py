@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mdl.data.groups import names_a_subject
 from mdl.data.notices import is_identifier
 from mdl.data.table import Table
 from mdl.evaluation.leakage import date_cuts, leaks
@@ -28,6 +29,11 @@ def cautions(result: Result, table: Table) -> Iterator[str]:
                 f"The program uses {name!r}, which looks like an identifier. If new rows get new "
                 f"ones, the bound may not hold for them{advice}."
             )
+        elif names_a_subject(name) and (column.whole or column.kind == "category"):
+            yield (
+                f"The program uses {name!r}, which seems to name a subject. To learn about new "
+                "subjects, give that column to --group (group= in Python)."
+            )
     yield from leaks(result.training, table)
     yield from date_cuts(result.training)
     is_constant = not result.tests and len(result.confusion) > 1
@@ -35,15 +41,23 @@ def cautions(result: Result, table: Table) -> Iterator[str]:
         yield _why_constant(result)
     elif is_constant and result.objective == "predictive":
         yield from _want_of_evidence(result)
+    elif is_constant and result.groups and 2 * result.groups < result.rows:
+        yield (
+            f"This is a constant because the evidence is only {result.groups:,} groups, on which "
+            "no test that was found pays for its bits. `mdl score` measures a rule of your own."
+        )
     else:
         yield from result.training.cautions()
 
 
 def _want_of_evidence(result: Result) -> Iterator[str]:
     if result.p_value is not None and result.p_value > result.delta and not result.options.refit:
+        drawn = (
+            f", judging by one row of each of the {result.groups:,} groups" if result.groups else ""
+        )
         yield (
             f"This is a constant for want of evidence: labels that have nothing to do with the "
-            f"inputs could look like these (p = {result.p_value:.2g}, above {result.delta:g}). To "
+            f"inputs could look like these (p is above {result.delta:g}){drawn}. To "
             "see the card anyway, name a column that it must have with --keep (keep= in Python)."
         )
     elif result.stopped in ("time", "interrupt"):
