@@ -8,7 +8,7 @@ demo: .venv-demo/installed
 
 test: .venv/installed
 	$(MAKE) -j 2 lint kernels
-	.venv/bin/pytest -q -n 2 --maxschedchunk 16
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -q -n 2 --maxschedchunk 16
 
 lint: .venv/installed
 	.venv/bin/ruff check .

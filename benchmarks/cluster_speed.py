@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
 
@@ -16,6 +17,7 @@ import numpy as np
 import psutil
 
 import mdl
+from mdl.options import cores
 from mdl.rules.cluster.solver import SolverCluster
 from mdl.rules.cluster.units import Breakdown
 from mdl.rules.exact.arrays import FINISHED, INFINITE
@@ -121,8 +123,9 @@ def estimate(instance, rate):
         "| workers | work, billions | rounds | MB sent to workers | s | times one thread |\n"
         "|--:|--:|--:|--:|--:|--:|"
     )
-    link = SimulatedLink(_WORKERS, second, *(cost * second for cost in costs))
-    simulate(link, plan, query)
+    with ThreadPoolExecutor(cores()) as pool:
+        link = SimulatedLink(_WORKERS, second, *(cost * second for cost in costs), pool)
+        simulate(link, plan, query)
     print(
         f"| {_WORKERS} | {link.work_by_worker.total() / 1e9:.0f} | {link.calls // _WORKERS} "
         f"| {link.bytes / 1e6:.0f} | {link.now / second:.1f} | {work / link.now:.1f} |"

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -15,3 +17,8 @@ settings.load_profile("repeatable")
 def no_terminal_width(monkeypatch):
     """Programs are laid out to this width, which readline hands on to pytest's workers."""
     monkeypatch.setenv("COLUMNS", "100")
+
+
+def pytest_collection_finish():
+    """The collected tests and their modules never die, so the cycle collector may skip them."""
+    gc.freeze()

@@ -11,7 +11,8 @@ from functools import lru_cache
 WORD_CHARACTERS = "0-9A-Za-z\u00c0-\u1ffc\u3041-\ud7a3"
 """Digits and the letters of most scripts, without the blocks of punctuation and symbols."""
 
-words_in = re.compile(f"[{WORD_CHARACTERS}]+").findall
+_WORD = re.compile(f"[{WORD_CHARACTERS}]+")
+words_in = _WORD.findall
 
 
 def word_pattern(word: str, escape: Callable[[str], str] = re.escape) -> str:
@@ -27,12 +28,17 @@ def _letters(word: str, escape: Callable[[str], str]) -> str:
     return "".join(map(either_case, word))
 
 
-@lru_cache(maxsize=256)
-def _compiled(word: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    return re.compile(_letters(word, re.escape)), re.compile(word_pattern(word))
+@lru_cache(maxsize=4096)
+def _compiled(word: str) -> re.Pattern[str]:
+    return re.compile(_letters(word, re.escape))
 
 
 def has_word(text: str, word: str) -> bool:
-    # Most texts lack even the letters, which are much quicker to look for.
-    letters, whole = _compiled(word)
-    return bool(letters.search(text) and whole.search(f" {text} "))
+    # A pattern with the word characters in it takes milliseconds to compile, for each word.
+    letters, at = _compiled(word), 0
+    while at <= len(text) and (found := letters.search(text, at)):
+        start, stop = found.span()
+        if not (start and _WORD.match(text, start - 1, start)) and not _WORD.match(text, stop):
+            return True
+        at = start + 1
+    return False

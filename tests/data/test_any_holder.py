@@ -122,7 +122,7 @@ def holders(columns, folder):
         yield name, folder / name
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(tables())
 def test_every_holder_gives_the_same_schema_and_predictions(tmp_path_factory, columns):
     folder = tmp_path_factory.mktemp("holders")

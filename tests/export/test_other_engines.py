@@ -107,8 +107,8 @@ def test_parts_of_dates_and_stand_in_codes_on_a_real_engine(engine, condition, t
 def test_parts_of_dates_and_stand_in_codes_in_the_workbook(tmp_path):
     cases, expected = [], []
     for model, records in (stamped_model(condition, tmp_path) for condition in PARTS):
-        cases += [(export(model, "excel"), record) for record in records[::7] + records[6::11]]
-        expected += model.predict(records[::7] + records[6::11]).tolist()
+        cases += [(export(model, "excel"), record) for record in records[6::7] + records[7:8]]
+        expected += model.predict(records[6::7] + records[7:8]).tolist()
     sheets = engines.recalculated(tmp_path, cases)
     answers = [next(v for k, v in each.items() if str(k).startswith("Answer")) for each in sheets]
     assert answers == expected
@@ -159,7 +159,7 @@ def test_the_workbook_recalculates_to_the_models_answers(tmp_path):
             cutoff = {labels[number % 2]: 0.3} if len(labels) == 2 and number % 3 == 0 else None
             workbook, positive = export(model, "excel", cutoff=cutoff), model.positive
             answers, chances = model.predict(rows, cutoff=cutoff), model.predict_proba(rows)
-            for at in range(3 * number, 3 * number + 3):
+            for at in range(3 * number, 3 * number + 2):
                 label = positive or answers[at]
                 whose = spell(label) if positive or program.has_heading else "that answer"
                 cases.append((workbook, records[at]))

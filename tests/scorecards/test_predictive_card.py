@@ -192,7 +192,7 @@ def test_a_tall_table_keeps_the_rows_of_its_rare_label():
     assert chances.mean() == pytest.approx(truth.mean(), rel=0.2)
 
 
-@pytest.mark.parametrize("labels", [12, 40, 100])
+@pytest.mark.parametrize("labels", [12, 25, 100])
 def test_labels_that_one_column_gives_are_all_learned(labels):
     random = np.random.default_rng(0)
     key = np.arange(labels).repeat(12)

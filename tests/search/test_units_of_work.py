@@ -80,7 +80,7 @@ def claims(table, link, **options):
 def test_any_number_of_workers_prove_what_one_process_does(workers, on_ladders, caps):
     table = noisy_table(workers)
     with sweeping(on_ladders):
-        assert claims(table, SimulatedLink(workers), **caps) == claims(table, None, **caps)
+        assert claims(table, SimulatedLink(workers, 20_000), **caps) == claims(table, None, **caps)
 
 
 @settings(max_examples=20)
@@ -108,7 +108,7 @@ def test_a_hundred_workers_all_get_work_from_a_root_with_eight_splits():
 @pytest.mark.parametrize("buckets", [1, 8])
 def test_a_memo_that_cannot_hold_the_answers_costs_only_time(buckets):
     table = noisy_table(1)
-    small = claims(table, SimulatedLink(8), memory=buckets * BUCKET_BYTES, max_depth=4)
+    small = claims(table, SimulatedLink(8, 20_000), memory=buckets * BUCKET_BYTES, max_depth=4)
     assert small == claims(table, None, max_depth=4)
 
 
@@ -242,6 +242,14 @@ def test_a_worker_that_never_gets_to_run_its_task_gives_up_its_units():
     table = noisy_table(1)
     with patch.object(solver, "_SILENT_SECONDS", 0.2):
         assert claims(table, Occupied(2), max_depth=3) == claims(table, None, max_depth=3)
+
+
+def test_no_exchange_carries_more_news_than_a_round_has_room_for():
+    table, free, tight = noisy_table(1), SimulatedLink(3, 200_000), SimulatedLink(3, 200_000)
+    expected = claims(table, free, max_depth=4)
+    with patch.object(solver, "_SECONDS_PER_ENTRY", solver.ROUND_SECONDS / 3 / 4.5):
+        assert claims(table, tight, max_depth=4) == expected
+    assert tight.largest_news == 5 < free.largest_news
 
 
 def test_a_round_ends_well_within_the_lease_however_old_the_proof_is():

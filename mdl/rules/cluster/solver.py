@@ -24,12 +24,14 @@ ROUND_SECONDS = 0.03
 """The least time between two exchanges with a worker. Late news makes workers repeat work."""
 _SECONDS_PER_WORKER = 0.002
 """One scheduler has to pass on all the exchanges of a round."""
+_SECONDS_PER_ENTRY = 2e-7
+"""For each worker that hears it. More news would slow the rounds, and so gather yet more."""
 _ROUND_GROWTH = 1 / 500
 """The share of a proof's age that a round may take, as a long proof loses little by the delay."""
 _SILENT_SECONDS = 20
 _LOCAL_WORK = 100 * MILLISECOND
 _NEWSWORTHY = 1000
-"""The work from which a result is passed on, for each thread. So news has one rate at any size."""
+"""The work from which a result is passed on, for each thread, while there is room for it."""
 _UNITS_PER_THREAD = 2
 _WORK_PER_SURVEY = 20
 """While units last, the workers do so many times the work that listing them took."""
@@ -43,6 +45,8 @@ class SolverCluster(SolverThreads):
         self.proof = uuid.uuid4().hex
         """The name by which the workers know it."""
         self._age = 0.0
+        self._scarcity = 1.0
+        """By how much the newsworthy work is raised, so that the news fits into a round."""
         self._calls: dict[str, Call[Report]] = {}
         """By worker, the exchange that it has yet to answer."""
         self._tasks: dict[str, list[Future]] = {}
@@ -106,19 +110,22 @@ class SolverCluster(SolverThreads):
         kept = 4 * threads.total()
         self._unheard = {a: self._unheard.get(a) or deque(maxlen=kept) for a in threads}
         self._calls = {a: call for a, call in self._calls.items() if a in threads}
-        newsworthy = _NEWSWORTHY * threads.total()
+        seconds = max(ROUND_SECONDS, _SECONDS_PER_WORKER * len(threads), _ROUND_GROWTH * self._age)
+        seconds = min(seconds, remote.LEASE_SECONDS / 10)
+        room = 1 + int(seconds / _SECONDS_PER_ENTRY / max(1, len(threads)))
+        newsworthy = int(self._scarcity * _NEWSWORTHY * threads.total())
         newsworthy = newsworthy if len(threads) > 1 else max(newsworthy, HIGH_WORK)
         for address, share in shares.items():
             if address not in self._calls:
-                news = np.concatenate([NO_ENTRIES, *self._unheard[address]])
+                news = np.concatenate([NO_ENTRIES, *self._unheard[address]])[-room:]
                 self._unheard[address].clear()
                 call = (self.proof, address), Assignment(share, news, newsworthy)
                 self._calls[address] = self._link.call(remote.exchange, call, address)
                 self._keep_tasks(address, min(len(share), threads[address]))
-        seconds = max(ROUND_SECONDS, _SECONDS_PER_WORKER * len(threads), _ROUND_GROWTH * self._age)
-        seconds = min(seconds, remote.LEASE_SECONDS / 10)
         self._age += seconds
         reports = self._link.replies(self._calls, seconds)
+        is_crowded = sum(len(report.news) for report in reports.values()) > room
+        self._scarcity = max(1.0, self._scarcity * (1.3 if is_crowded else 0.9))
         for address, report in reports.items():
             self._take(address, report)
         return list(reports.values())
