@@ -53,10 +53,8 @@ def _figure(evaluation: Evaluation, key: str, name: str) -> str:
 
 def _bound_line(training: Evaluation, test: Evaluation | None) -> str:
     """The choice does not look at the two values, as the lower of two bounds fails more often."""
-    bound, source = (
-        training.certificate,
-        f"{'declared' if training.declared else 'inferred'} schema",
-    )
+    bound = training.certificate
+    source = "declared schema" if training.declared else "inferred schema"
     if test and test.holdout_bound is not None:
         bound, source = test.holdout_bound, "from the held-out rows"
     sure = confidence(training.delta)
