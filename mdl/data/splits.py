@@ -1,6 +1,6 @@
 """Random parts of a table: the same for any order of its rows and columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mdl.data.assemble import Portion
 from mdl.data.hashes import fingerprint, row_hashes
-from mdl.data.table import Counts, Table, sums
+from mdl.data.table import Counts, Rows, Table, Words, sums
 from mdl.errors import DataError
 
 _MOST_SHUFFLED = 10**7
@@ -66,11 +66,19 @@ def fold_parts(table: Table, count: int, number: int) -> tuple[Table, Table]:
     return table.take(*rest), table.take(*part)
 
 
-def independent_rows(table: Table) -> Table:
-    """Of a table with groups, one row of each, drawn without regard to its cells or its weight."""
+def independent_rows(table: Table, columns: Collection[str] | None = None) -> Table:
+    """Of a table with groups, one row of each, drawn without regard to its cells or its weight.
+
+    The cells drawn in `columns` are the same whichever other columns the table has.
+    """
     if not (groups := table.groups):
         return table
-    order = _by_content(table)
+    cells = {
+        name: column.compact() if isinstance(column, Words) else column
+        for name, column in table.rows.cells.items()
+        if columns is None or name in columns
+    }
+    order = _by_content(replace(table, rows=Rows(cells, table.rows.count)))
     order = order[np.argsort(groups.codes[order], kind="stable")]
     ends = np.cumsum(np.ones(len(order), np.int64) if table.counts is None else table.counts[order])
     sizes = sums(groups.codes, table.counts)

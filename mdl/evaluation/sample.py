@@ -81,7 +81,7 @@ def count_sample(
             squares(replace(table, groups=None)),
         )
     if groups := table.groups:
-        drawn, sizes = independent_rows(table), sums(groups.codes, table.counts)
+        drawn, sizes = independent_rows(table, tree.columns), sums(groups.codes, table.counts)
         shares = (1 if table.counts is None else table.counts) / sizes[groups.codes]
         grouping = Grouping(
             groups.column,

@@ -98,7 +98,7 @@ def test_the_bounds_are_those_of_the_formulas(tmp_path):
     assert named.groups == len(share)
     assert named.holdout_bound == pytest.approx(bounds.kl_upper(share.mean(), len(share), 0.05, 3))
     table = mdl.read_table(frame, target="y", group="patient")
-    drawn = independent_rows(table)
+    drawn = independent_rows(table, ["pulse"])
     assert sorted(frame.patient.iloc[drawn.row_numbers - 1]) == [*share.index]
     plain = mdl.score(rule, drawn)
     assert (named.certificate, named.class_certificates) == (
@@ -110,6 +110,15 @@ def test_the_bounds_are_those_of_the_formulas(tmp_path):
     assert fixed.certificate == pytest.approx(
         bounds.kl_upper(share.mean(), len(share), 0.05, fixed.bits)
     )
+
+
+def test_the_same_rows_give_the_same_bounds_when_they_are_scored_again(tmp_path):
+    frame, held = visits(patients=300, each=6), tmp_path / "held.csv"
+    frame["y"] = np.where(frame.pulse + frame.index % 20 > 80, "ill", "well")
+    model = mdl.risk(frame, target="y", group="patient", test=0.4, test_output=held, effort=0.02)
+    assert mdl.score(model, held, holdout=True).bands == model.test.bands
+    rest = frame[~frame.patient.isin(pd.read_csv(held).patient)]
+    assert mdl.score(model, rest).class_certificates == model.class_certificates
 
 
 def test_inferred_groups_give_the_larger_of_two_bounds():
