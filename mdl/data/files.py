@@ -18,7 +18,7 @@ from mdl.data.excel import excel_sheet
 from mdl.data.header import TOP_RECORDS, Hints
 from mdl.data.memory import records_sheet
 from mdl.data.parquet import is_parquet, parquet_sheet
-from mdl.data.parts import Numeral
+from mdl.data.parts import Digits, Numeral
 from mdl.data.raw import Sheet
 from mdl.data.statistical import arff_sheet, is_arff, statistical_sheet
 from mdl.errors import DataError, check_type
@@ -105,7 +105,7 @@ def _as_utf8(content: bytes, encoding: str) -> bytes:
 def _json_sheet(content: bytes) -> Sheet:
     is_array = content.lstrip().startswith(b"[")
     # Numbers stay text, so that close ones stay apart.
-    decoder = json.JSONDecoder(parse_float=Numeral, parse_int=str)
+    decoder = json.JSONDecoder(parse_float=Numeral, parse_int=Digits)
     records: list[object] = []
     for number, line in enumerate([content] if is_array else content.splitlines(), 1):
         if not line.strip():

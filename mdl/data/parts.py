@@ -23,6 +23,23 @@ class Numeral(str):
     """The text of a cell that its source marks as a number."""
 
 
+class Digits(str):
+    """The text of a whole number in a JSON file. It is read as any other text is."""
+
+
+def with_numbers(cell: Any) -> Any:
+    """With each `Numeral` and `Digits` as a number. Raises ValueError if a digit would be lost."""
+    if isinstance(cell, list):
+        return [*map(with_numbers, cell)]
+    if isinstance(cell, dict):
+        return {key: with_numbers(value) for key, value in cell.items()}
+    if isinstance(cell, Numeral):
+        if Decimal(repr(float(cell))) != Decimal(cell):
+            raise ValueError(cell)
+        return float(cell)
+    return int(cell) if isinstance(cell, Digits) else cell
+
+
 class Part(NamedTuple):
     rows: slice | list[int]
     array: Any
@@ -71,7 +88,7 @@ def _from_objects(rows: slice | list[int], cells: Sequence[Any]) -> Part:
         return Part(rows, pa.array([*map(str, cells)]), NUMERAL)
     # An Arrow array has one zone, and text keeps each cell's own.
     has_zones = isinstance(first, datetime) and any(cell.tzinfo for cell in cells)
-    is_usual = type(first) in (str, bool, int) or isinstance(
+    is_usual = type(first) in (str, Digits, bool, int) or isinstance(
         first, float | bytes | date | timedelta
     )
     if is_usual and not has_zones:

@@ -1,6 +1,7 @@
 """Columns as a source gives them, before it is settled how they are read."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import cached_property
@@ -16,7 +17,16 @@ from mdl.data.cell_types import TEXT, usual_form
 from mdl.data.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS
 from mdl.data.nested import flattened, shape_of
 from mdl.data.notices import notify
-from mdl.data.parts import ARROW, Part, from_numpy, is_absent, parts_of, to_numpy, whole
+from mdl.data.parts import (
+    ARROW,
+    Part,
+    from_numpy,
+    is_absent,
+    parts_of,
+    to_numpy,
+    whole,
+    with_numbers,
+)
 from mdl.data.readings import tidy
 from mdl.data.table import Counts, Words, recoded
 from mdl.errors import DataError
@@ -99,6 +109,14 @@ class RawColumn:
             except pa.ArrowException as error:
                 raise DataError(f"its lists mix types, so it cannot be copied: {error}") from None
         return self.parts[0].array if len(self.parts) == 1 else pa.array(self.words.tolist())
+
+    def as_copy(self) -> Any:
+        """`as_arrow` for another file, where the numbers of a JSON source are numbers again."""
+        if isinstance(self.cells, list):
+            with suppress(ArithmeticError, ValueError, pa.ArrowException):
+                if (cells := with_numbers(self.cells)) != self.cells:
+                    return pa.array(cells)
+        return self.as_arrow()
 
     def label_values(self) -> dict[str, object]:
         """The source's own value for the text of each label."""

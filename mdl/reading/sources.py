@@ -183,7 +183,7 @@ class Source(NamedTuple):
         if not isinstance(self.X, Sheet):
             raise DataError("a Table is read already: to copy its columns, pass its source instead")
         raws = load_columns(self.X, self.header, [*map(tidy, names)])
-        return each_column(raws, lambda name: raws[name].as_arrow())
+        return each_column(raws, lambda name: raws[name].as_copy())
 
     def counts(self, name: str | None, usual: str | None) -> Counts | None:
         """For rows without labels: their counts, from the column named or else the usual one."""

@@ -1,5 +1,6 @@
 """`test` and `folds`: rows that a search must not see."""
 
+import json
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -169,3 +170,17 @@ def test_what_cannot_be_held_out_is_refused(frame):
             mdl.learn(rows, **asked, **QUICK)
     declared = replace(table, schema=replace(table.schema, declared=True))
     assert parts(declared)[1].rows.count == 60
+
+
+def test_saved_test_rows_keep_the_numbers_of_a_json_file(tmp_path):
+    rows = [
+        {"n": n, "x": n / 4 or None, "zip": f"{n}", "items": [{"price": n + 0.5}], "y": "ab"[n % 2]}
+        for n in range(20)
+    ]
+    source, held = tmp_path / "all.jsonl", tmp_path / "held.jsonl"
+    long = ', "long": 0.12345678901234567890123}'
+    source.write_text("".join(json.dumps(row)[:-1] + long + "\n" for row in rows))
+    mdl.learn(source, target="y", test_where="n <= 4", test_output=held, effort=0.02)
+    saved = [*map(json.loads, held.read_text().splitlines())]
+    assert {row.pop("long") for row in saved} == {"0.12345678901234567890123"}
+    assert saved == rows[:5]
