@@ -144,8 +144,10 @@ def _fit_and_recount(
         + " The bounds rest on the sample's groups."
         * bool(reader.group)
     )
-    # A model of the sample alone is never saved.
-    asked = replace(asked, output=None, test=None)
+    # A model of the sample alone is never saved, and a proof about it says nothing of the table.
+    asked, show = replace(asked, output=None, test=None), asked.progress
+    if show:
+        asked = replace(asked, progress=lambda now: show(replace(now, proved_bits=0)))
     given = given.for_table(table.schema, will_search=True)
     model = recounted(_fit_and_validate(asked, given, table, None), sampled, reader, passes)
 

@@ -26,8 +26,8 @@ def display(is_weighted: bool) -> Iterator[Callable[[Any], None] | None]:
         best, errors = "none yet", "weighted errors" if is_weighted else "wrong"
         if progress.bits is not None:
             best = f"{progress.bits} bits, {progress.errors:,} {errors}"
-        proved = f"proved up to  {progress.proved_bits} bits"
-        live.update(Group(top, f"best so far   {best}", proved))
+        proved = [f"proved up to  {progress.proved_bits} bits"] * bool(progress.proved_bits)
+        live.update(Group(top, f"best so far   {best}", *proved))
 
     console = Console(stderr=True, markup=False, highlight=False)
     waiting = Spinner("dots", "Getting ready")

@@ -39,6 +39,12 @@ class Pieces(NamedTuple):
     cells: float
     """About how many they hold together."""
 
+    @property
+    def uncut_cells(self) -> float:
+        """About how many the largest file holds that can only be read whole."""
+        sizes = (piece.path.stat().st_size for piece in self.pieces if isinstance(piece, _File))
+        return max(sizes, default=0) / _BYTES_PER_CELL
+
 
 def pieces_of(X: Any, file: FileOptions) -> Pieces | None:
     """Of a file, a folder, a pattern, an Arrow dataset or a Dask frame; else None."""

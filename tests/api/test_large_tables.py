@@ -74,7 +74,8 @@ def test_a_small_folder_pattern_or_dataset_is_one_table(tmp_path):
 def test_counts_and_schema_are_those_of_all_rows(search, form, tmp_path, small_memory, caplog):
     table = planted()
     X = dd.from_pandas(table.to_pandas(), 3) if form == "dask" else written(table, tmp_path, form)
-    search(X, **QUICK, output=tmp_path / "m.json")
+    search(X, **QUICK, output=tmp_path / "m.json", progress=(shown := []).append)
+    assert {progress.proved_bits for progress in shown} == {0}
     model, whole = mdl.load(tmp_path / "m.json"), mdl.read_table(table, target="y")
     assert "runs on a sample" in caplog.text
     assert "outside the schema" not in caplog.text
@@ -88,6 +89,14 @@ def test_counts_and_schema_are_those_of_all_rows(search, form, tmp_path, small_m
     )
     for point in model.frontier:
         assert point.errors == mdl.score(point.program, whole).errors
+
+
+@pytest.mark.parametrize("title", [b"", b"Sales\n\n"])
+def test_only_a_large_file_that_cannot_be_cut_gets_a_notice(title, tmp_path, small_memory, caplog):
+    csv.write_csv(planted(), path := tmp_path / "t.csv")
+    path.write_bytes(title + path.read_bytes())
+    assert mdl.score('"no"', path).rows == ROWS
+    assert ("A large file is loaded whole" in caplog.text) == bool(title)
 
 
 def test_a_rare_label_and_a_rare_exception_are_learned(tmp_path, small_memory):

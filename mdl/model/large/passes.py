@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
+from mdl.data.notices import notify
 from mdl.data.pieces import Piece, Pieces, pieces_of
 from mdl.options import MEMORY, cores
 from mdl.reading.sources import Source
@@ -21,7 +22,14 @@ _MOST_THREADS = 4
 
 def large_pieces(source: Source, memory: float = MEMORY) -> Pieces | None:
     found = None if source.y is not None else pieces_of(source.X, source.file)
-    return found if found and found.cells > memory * CELLS_PER_GIGABYTE else None
+    if not found or found.cells <= (most := memory * CELLS_PER_GIGABYTE):
+        return None
+    if found.uncut_cells > most:
+        notify(
+            "A large file is loaded whole. Only Parquet, and uncompressed text with its header on "
+            "the first line, can be read in batches."
+        )
+    return found
 
 
 class Passes(NamedTuple):
