@@ -95,7 +95,10 @@ def _types_needed(model: Model, dialect: str) -> list[str]:
     )
     remarks += [(c.name, zones) for c in columns if c.stored == "zones"]
     if dialect in ("duckdb", "postgres"):
-        fixed = "a timestamp loses its offset from UTC, so the SQL takes that of the training rows"
+        fixed = (
+            "a timestamp loses its offset from UTC and gets that of the training rows; if the "
+            "offset changes, as in summer time, hold the cells as text"
+        )
         remarks += [(c.name, fixed) for c in columns if c.stored.startswith(("zone +", "zone -"))]
     if dialect in TRANSPILED:
         typed = "the SQL needs cells of a numeric or a date type, with NULL where one is missing"

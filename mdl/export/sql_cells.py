@@ -138,11 +138,7 @@ def _day(name: str, column: Column, dialect: Dialect) -> str:
     if column.stored == "zones" or (zone != column.stored and dialect.name == "sqlite"):
         return f"substr({name}, 1, 10)"
     if zone != column.stored:
-        moment = f"CAST({name} AS TIMESTAMPTZ) AT TIME ZONE"
-        if not (offset := _OFFSET.fullmatch(zone)):
-            return f"({moment} {dialect.text(zone)})"
-        minutes = 60 * int(offset[2]) + int(offset[3] or 0)
-        return f"(({moment} 'UTC') {offset[1]} INTERVAL '{minutes} minutes')"
+        return _on_own_clock(name, zone, dialect)
     if column.stored != "spelled" or dialect.name != "duckdb":
         return name
     own = [_YEAR_LAST[column.reading].format(c) for c in "/.-" if column.reading in _YEAR_LAST]
@@ -153,6 +149,19 @@ def _day(name: str, column: Column, dialect: Dialect) -> str:
     centuries = f"CAST(({column.first_year + 99} - year(d)) // 100 AS INTEGER)"
     moved = f"CAST(d + to_years(100 * {centuries}) AS DATE)"
     return f"[CASE WHEN year(d) < 100 THEN {moved} ELSE d END FOR d IN [{read}]][1]"
+
+
+def _on_own_clock(name: str, zone: str, dialect: Dialect) -> str:
+    """Text still has the clock of each cell. A timestamp has lost it, and gets that of `zone`."""
+    moment = f"CAST({name} AS TIMESTAMPTZ) AT TIME ZONE"
+    if offset := _OFFSET.fullmatch(zone):
+        minutes = 60 * int(offset[2]) + int(offset[3] or 0)
+        moment = f"({moment} 'UTC') {offset[1]} INTERVAL '{minutes} minutes'"
+    else:
+        moment += f" {dialect.text(zone)}"
+    is_text = f"lower(CAST(pg_typeof({name}) AS TEXT)) IN ('text', 'varchar', 'character varying')"
+    clock = f"regexp_replace(CAST({name} AS TEXT), '(:[0-9.]+) ?(Z|UTC|[-+][0-9:]+)$', '\\1')"
+    return f"(CASE WHEN {is_text} THEN CAST({clock} AS TIMESTAMP) ELSE {moment} END)"
 
 
 def _word(name: str, column: Column, dialect: Dialect) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from awkward import connect, select
 
 import mdl
 
@@ -66,3 +67,15 @@ def test_csv(case, tmp_path):
     lines = [f"{at},{cell},{'ab'[at % 2]}" for at, cell in enumerate(cells)]
     (tmp_path / "t.csv").write_text("\n".join(["n, x, y", *lines]), encoding="utf-8")
     check(tmp_path / "t.csv", conditions, tmp_path)
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres"])
+def test_text_keeps_its_own_clock_when_summer_time_begins(dialect):
+    labels = ["late" if hour > 15 else "early" for hour in range(24)]
+    winter = {"x": [f"2020-01-01T{hour:02}:30:00+01:00" for hour in range(24)]}
+    summer = [{"x": f"2020-07-01T{hour:02}:30:00+02:00"} for hour in range(24)]
+    model = mdl.learn(
+        winter, labels, start='if hour of x > 15 then "late" else "early"', effort=0.02
+    )
+    with connect(dialect, summer) as database:
+        assert select(database, mdl.export.export(model, "sql", dialect)) == labels
