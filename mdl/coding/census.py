@@ -27,7 +27,8 @@ class Census:
 
     def _count(self, sort: Sort, bits: int) -> int:
         options = self._code.options[sort]
-        return sum(self._ways(option, 0, bits - option.bits, None) for option in options)
+        fitting = (option for option in options if option.bits <= bits)
+        return sum(self._ways(option, 0, bits - option.bits, None) for option in fitting)
 
     def _ways_to_fill(self, option: Option, position: int, bits: int, column: str | None) -> int:
         """The ways to spend `bits` on the slots from `position`, to the right of `column`."""

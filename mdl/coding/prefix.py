@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from math import lcm
 from typing import Any, Protocol
 
@@ -185,7 +185,12 @@ def lengths_for(weights: Sequence[Fraction], whole: Fraction = Fraction(1)) -> l
     """
     # Whole numbers in the same ratios, since fractions would take ten times as long.
     scale = lcm(*(weight.denominator for weight in weights))
-    wholes = [weight.numerator * scale // weight.denominator for weight in weights]
+    wholes = tuple(weight.numerator * scale // weight.denominator for weight in weights)
+    return [*_lengths_for(wholes, whole)]
+
+
+@lru_cache(maxsize=256)
+def _lengths_for(wholes: tuple[int, ...], whole: Fraction) -> list[int]:
     total, copies = sum(wholes), Counter(wholes)
     length = {
         weight: width_of(-(-total * whole.denominator // (weight * whole.numerator)))

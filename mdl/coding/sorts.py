@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
@@ -66,8 +66,12 @@ class Option:
         return self.op == IF
 
 
+@lru_cache(maxsize=4)
 def fit(grammar: Grammar, schema: Schema) -> tuple[Sort, dict[Sort, list[Option]]]:
-    """The start sort, and the options of every sort that it needs and the schema can fill."""
+    """The start sort, and the options of every sort that it needs and the schema can fill.
+
+    One run asks for the same code many times, so callers share the result and must not change it.
+    """
     fitter = _Fitter(grammar, schema)
     start = Sort(grammar.type_of["start"], "label")
     weighted: dict[Sort, list[_Weighted]] = {}

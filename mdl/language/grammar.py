@@ -222,7 +222,9 @@ class Grammar:
         def fits(kind: str, slot: str) -> bool:
             return kind in kinds(slot) or NARROWER.get(kind) in kinds(slot)
 
-        for _ in range(len(alternatives) + 1):
+        before = None
+        while gives != before:
+            before = dict(gives)
             for alternative in alternatives:
                 op, slots = str(alternative.op), alternative.slots
                 if op not in self.primitives and all(map(kinds, slots)):

@@ -61,11 +61,12 @@ def _best_points(drafts: Drafts, terms: Sequence[Term]) -> Iterator[tuple[Intege
     )
     if len(firsts) > _MOST_COUNTS:
         return
-    odds = (grid[:, 1:2] + (grid[:, 2:, None] * counts[:, firsts]).sum(axis=1)) / grid[:, :1]
-    losses, is_own = np.zeros(len(grid)), task.labels == terms[0].label
-    for way, chosen in ((-1, is_own), (1, ~is_own)):
-        sizes = np.bincount(group, task.weights * chosen)
-        losses += (np.logaddexp2(0, way * odds) * sizes).sum(axis=1)
+    odds = (grid[:, 1:2] + grid[:, 2:] @ counts[:, firsts]) / grid[:, :1]
+    is_own = task.labels == terms[0].label
+    own, other = (np.bincount(group, task.weights * chosen) for chosen in (is_own, ~is_own))
+    # Every row pays the loss of the likelier label, and one of the other label pays the odds too.
+    likelier = np.log2(1 + np.exp2(-abs(odds)))
+    losses = (likelier * (own + other) + np.where(odds > 0, other, -own) * odds).sum(axis=1)
     signs = [drafts.forms.sign(term.form) or 0 for term in terms]
     losses[(grid[:, 2:] * signs < 0).any(axis=1)] = np.inf
     order = np.lexsort((losses := losses.round(6), bits))
