@@ -16,7 +16,9 @@ lint: .venv/installed
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-logo
 
+# The tests start many processes, and a machine may forbid Python to save its bytecode.
 kernels: .venv/installed
+	.venv/bin/python -m compileall -q mdl
 	.venv/bin/mdl compile
 
 .venv-demo/installed: pyproject.toml

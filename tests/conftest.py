@@ -20,5 +20,6 @@ def no_terminal_width(monkeypatch):
 
 
 def pytest_collection_finish():
-    """The collected tests and their modules never die, so the cycle collector may skip them."""
+    """The cycle collector may skip the tests and their modules, which never die, and run seldom."""
     gc.freeze()
+    gc.set_threshold(50_000)

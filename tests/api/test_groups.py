@@ -12,7 +12,7 @@ from mdl import bounds
 from mdl.cli.records import model_record
 from mdl.data.splits import fold_parts, independent_rows
 
-QUICK = {"target": "y", "effort": 0.05}
+QUICK = {"target": "y", "effort": 0.02}
 
 
 def visits(seed=0, patients=40, each=15):

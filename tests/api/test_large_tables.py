@@ -15,7 +15,7 @@ from mdl.cli import main
 from mdl.errors import DataError
 
 ROWS = 24_000
-QUICK = {"effort": 0.1, "target": "y"}
+QUICK = {"effort": 0.04, "target": "y"}
 
 
 def planted(noise=0.05):

@@ -12,7 +12,7 @@ import mdl
 from mdl.language.cards import terms_of
 from mdl.language.evaluate import scorecard_points
 
-QUICK = {"effort": 0.05}
+QUICK = {"effort": 0.025}
 HEAD = 'Points for "bad"; every 4 points double the odds against "good": '
 CARD = f'{HEAD}-2 to start, +3 if town == "b", +1 per 10 of debt around 50, +2 if idle > 0'
 

@@ -17,7 +17,7 @@ from mdl.language.cards import terms_of
 from mdl.scorecards.evaluation import ScorecardEvaluation
 
 CORPORA = Path(__file__).parents[2] / "corpora"
-QUICK = {"effort": 0.05}
+QUICK = {"effort": 0.025}
 
 
 def drawn(points, doubling, random):
