@@ -1,5 +1,8 @@
 PYTHON ?= python3
 
+# The tests start many processes, each of which would otherwise compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint kernels
 
 demo: .venv-demo/installed
@@ -16,9 +19,7 @@ lint: .venv/installed
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-logo
 
-# The tests start many processes, and a machine may forbid Python to save its bytecode.
 kernels: .venv/installed
-	.venv/bin/python -m compileall -q mdl
 	.venv/bin/mdl compile
 
 .venv-demo/installed: pyproject.toml
@@ -30,6 +31,6 @@ kernels: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet uv
-	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode --editable ".[dev]" \
+	.venv/bin/uv pip install --quiet --python .venv --editable ".[dev]" \
 		|| .venv/bin/pip install --quiet --editable ".[dev]"
 	touch $@
