@@ -31,7 +31,7 @@ def subgroups(by: str, source: Source, table: Table) -> Iterator[tuple[str, Tabl
     check_type("by", by, str, "a column's name or a condition")
     at = source.positions(table)
     if is_condition(by, source.header):
-        names = Condition.read(by, source.columns).labels()[at]
+        names = Condition.read(by, source.header, source.columns).labels()[at]
     else:
         (column,), rows = source.columns([by])
         names = _named(column, rows.cells[column.name][at], table)

@@ -75,7 +75,7 @@ def _read_parts(source: Source, asked: Request) -> tuple[Table, Table]:
     where, condition = asked.test_where, None
     if where is not None:
         check_type("test_where", where, str, "a condition's text")
-        condition = Condition.read(where, source.columns)
+        condition = Condition.read(where, source.header, source.columns)
     elif not 0 < asked.test < 1:
         share = float(asked.test)
         raise MdlError(f"a test share must lie above 0 and below 1, such as 0.25, not {share:g}")

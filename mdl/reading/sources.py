@@ -133,7 +133,7 @@ class Source(NamedTuple):
         if y is not None:
             found, target = with_labels(found, y, target or given.target, ignore)
         elif is_condition(named, source.header):
-            condition = Condition.read(named, source.columns)
+            condition = Condition.read(named, source.header, source.columns)
             labels = pa.array(condition.labels().tolist(), pa.string())
             found, target = found.with_column(named, RawColumn(labels)), named
             ignore += condition.columns
@@ -169,7 +169,8 @@ class Source(NamedTuple):
         names = [*map(tidy, names)]
         if isinstance(table := self.X, Table):
             columns = [*map(table.schema.column, names)]
-            return columns, Rows({name: table.rows.cells[name] for name in names}, table.rows.count)
+            cells = {k: v for k, v in table.rows.cells.items() if k.partition(FIELD)[0] in names}
+            return columns, Rows(cells, table.rows.count)
         given = self._given
         entries = dict(given.entries) if isinstance(given, PartialSchema) else {}
         for column in given.as_declared.columns if isinstance(given, Schema) else ():

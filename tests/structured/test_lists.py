@@ -149,3 +149,25 @@ def test_a_saved_model_finds_nothing_unseen_in_fields_that_it_does_not_use(tmp_p
     assert mdl.drift(tmp_path / "m.json", rows).columns["pets"].unseen == 0
     with pytest.raises(mdl.MdlError, match="CSV cannot hold the lists in 'pets'"):
         mdl.learn(rows, target="y", test=0.5, test_output=tmp_path / "held.csv")
+
+
+@pytest.mark.parametrize(
+    ("condition", "labels"),
+    [
+        ('codes has "a"', ["true", "false", "false"]),
+        ("number of codes > 0", ["true", "true", "false"]),
+        ("some items have (price > 1)", ["false", "true", "false"]),
+        ("sum of price in items <= 0.3", ["true", "false", "true"]),
+        ('hour of at > 12 and weekday of at != "Monday"', ["false", "true", "true", "false"]),
+    ],
+)
+def test_an_options_condition_may_test_lists_and_parts_of_dates(condition, labels):
+    times = ["2024-01-01 13:00", "2024-01-02 13:00", "2024-01-03 23:30", "2024-01-04 08:00"]
+    rows = [order | {"at": at, "y": "u"} for order, at in zip(ORDERS, times, strict=True)]
+    table = mdl.read_table(rows, target=condition)
+    assert table.labels.tolist() == labels
+    assert len(table.schema.ignored) == 1
+    rows.append(rows[0] | {"y": "v"})
+    for source in (rows, mdl.read_table(rows, target="y")):
+        by = mdl.score('"u"', source, target="y", by=condition).by
+        assert by["true"].rows == [*labels, labels[0]].count("true")

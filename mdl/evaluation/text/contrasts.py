@@ -27,7 +27,7 @@ def subgroup_table(evaluation: Evaluation) -> list[list[str]]:
         return percent(Band.of(levels).chance if (levels := by[name].fit.levels) else None)
 
     columns: dict[str, Callable[[str], str] | None] = {
-        f"by {evaluation.by_column}": lambda name: spell(name)[1:-1],
+        f"by {evaluation.by_column}": lambda name: spell(name)[1:-1].replace('\\"', '"'),
         "rows": lambda name: f"{by[name].rows:,}",
         spell(str(positive)): (
             (lambda name: percent(by[name].label_counts[positive] / by[name].rows))
