@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import threadpool_limits
 
 from mdl.precompile import compile_all
 
@@ -63,6 +64,8 @@ def warm_up(chosen):
     """Importing a learner, and loading or compiling its kernels, is no part of a fit."""
     warnings.simplefilter("ignore")
     logging.disable()
+    # The peers' threads would otherwise spin while they wait for a core that another fold has.
+    threadpool_limits(1)
     compile_all()
     X = pd.DataFrame(np.arange(200)[:, None] % [3, 7, 11], columns=list("abc"))
     y = ((X.a + X.b > 5) ^ (X.c == 0)).to_numpy(int)
