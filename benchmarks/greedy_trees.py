@@ -40,7 +40,8 @@ def split(path):
 
 def timed(X, y):
     began = time.process_time()
-    model = mdl.learn(X, y, threads=1)
+    # The test rows are drawn one by one, so no learner is asked to allow for groups.
+    model = mdl.learn(X, y, threads=1, independent=True)
     return model, time.process_time() - began
 
 
