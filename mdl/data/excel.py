@@ -56,8 +56,9 @@ def _rows(
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         name, rows, notices = "", list[list[Any]](), []
         for each in [wanted] if wanted else shown:
+            cells = book.get_sheet_by_name(each, load_merged_cells=False)
             # Rows keep their numbers only with the empty area above them.
-            grid = book.get_sheet_by_name(each).to_python(skip_empty_area=not hints.row)
+            grid = cells.to_python(skip_empty_area=not hints.row)
             if (is_table := _is_table(grid, hints)) or (grid and not rows):
                 name, rows = each, grid
             if is_table:
