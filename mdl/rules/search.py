@@ -13,7 +13,7 @@ from mdl.rules.exact.prover import Prover
 from mdl.rules.improve.greedy import grow_trees
 from mdl.rules.improve.improver import Improver
 from mdl.rules.task import RuleTask
-from mdl.rules.tidy import flatten, tidied
+from mdl.rules.tidy import flatten, tidied, unnested
 from mdl.rules.workers import Workers
 from mdl.search import estimates
 from mdl.search.atoms.sweep import rank_columns
@@ -166,8 +166,18 @@ class RuleSearch:
                     frontier.restyle(point, flat)
                 tidy |= {before, point.program, flat}
 
+    def _unnest_picks(self) -> None:
+        task = self._task
+        for point in set(filter(None, map(task.frontier.best, OBJECTIVES))):
+            if (joined := unnested(task, point.program, task.code.start)) != point.program:
+                plain = point._replace(program=flatten(task, joined))
+                # Joined branches share a chance, which may break a direction.
+                if task.measure(plain.program) == plain:
+                    task.frontier.restyle(point, plain.program)
+
     def finish(self) -> Outcome:
         self.tidy_picks()
+        self._unnest_picks()
         return self.outcome(OBJECTIVES)
 
     def outcome(self, objectives: Sequence[str]) -> Outcome:

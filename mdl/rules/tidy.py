@@ -15,6 +15,7 @@ from mdl.rules.task import RuleTask
 from mdl.search.formula import Site, has_built_in, replace_at
 from mdl.search.ladder import CUTS, cheapest_cut, cut_code
 from mdl.search.layout import unpack
+from mdl.search.negation import negated
 
 _ARITHMETIC = ("add", "subtract", "multiply", "divide", "scale", "abs")
 _LONG_TESTS = 40
@@ -36,10 +37,13 @@ def _tidied(
         return node
     condition, *branches = node.fork
     passing = task.formulas.behaviour(condition)
-    slots = next(option.slots for option in task.code.options[sort] if option.is_if)
-    sorts = [slot for slot in slots[1:] if isinstance(slot, Sort)]
-    sides = zip(branches, (rows & passing, rows & ~passing), sorts, strict=True)
+    sides = zip(branches, (rows & passing, rows & ~passing), _branch_sorts(task, sort), strict=True)
     return Program(IF, (condition, *(_tidied(task, *side, is_late) for side in sides)))
+
+
+def _branch_sorts(task: RuleTask, sort: Sort) -> list[Sort]:
+    slots = next(option.slots for option in task.code.options[sort] if option.is_if)
+    return [slot for slot in slots[1:] if isinstance(slot, Sort)]
 
 
 def _tidy_once(
@@ -123,3 +127,27 @@ def flatten(task: RuleTask, program: Program) -> Program:
         inner, last = children[1].children
         children = [flatten(task, Program(program.op, (children[0], inner))), last]
     return Program(program.op, tuple(children))
+
+
+def unnested(task: RuleTask, node: Program, sort: Sort) -> Program:
+    """The program with `if a and b` for each `if a then if b` that is as long and does the same.
+
+    A chain of `else if` stays, because it reads well and each of its lines has its own counts.
+    """
+    if not (node.is_if and has_built_in(task.code.grammar, "and_")):
+        return node
+    condition, *branches = node.fork
+    sides = zip(branches, _branch_sorts(task, sort), strict=True)
+    then, otherwise = (unnested(task, *side) for side in sides)
+    node = Program(IF, (condition, then, otherwise))
+    if not (then.is_if and otherwise in then.fork[1:]):
+        return node
+    inner, answer, other = then.fork
+    if other != otherwise:
+        inner, answer = negated(inner, task.code), other
+    joined = Program(IF, (Program("and_", (condition, inner)), answer, otherwise))
+    if task.code.bits(joined, sort) != task.code.bits(node, sort):
+        return node
+    # A test and its opposite are both false of a missing cell.
+    changed = task.formulas.behaviour(joined) ^ task.formulas.behaviour(node)
+    return node if task.layout.weigh(changed) else unnested(task, joined, sort)

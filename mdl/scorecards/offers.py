@@ -8,13 +8,13 @@ from mdl.scorecards.catalogue import Catalogue
 from mdl.scorecards.costs import POINTS_IF
 from mdl.scorecards.drafts import Draft, Drafts
 from mdl.scorecards.moves import Ranker
-from mdl.scorecards.negation import opposite
 from mdl.scorecards.rounding import DOUBLINGS, Rounding
 from mdl.scorecards.small_cards import small_cards
 from mdl.scorecards.task import ScorecardTask
 from mdl.scorecards.terms import on_condition
 from mdl.scorecards.writing import write
 from mdl.search import estimates
+from mdl.search.negation import opposite
 from mdl.search.objectives import MILLIBITS
 
 _SMALL_CARD_TERMS = 5

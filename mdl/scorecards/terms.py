@@ -9,7 +9,6 @@ from mdl.scorecards.costs import POINTS_IF, START
 
 SLOPES = ("per", "per_above", "per_up_to")
 """A straight trend and the two bent ones, as they are named while their step is open."""
-MATCHES = ("equals", "one_of")
 
 
 class Form(NamedTuple):

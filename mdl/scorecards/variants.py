@@ -18,12 +18,12 @@ from mdl.scorecards.costs import POINTS_IF
 from mdl.scorecards.drafts import Drafts
 from mdl.scorecards.likelihood import RIDGE
 from mdl.scorecards.moves import Residuals
-from mdl.scorecards.negation import opposite
-from mdl.scorecards.terms import MATCHES, Form, Term, on_column, on_condition
+from mdl.scorecards.terms import Form, Term, on_column, on_condition
 from mdl.scorecards.trends import opened
 from mdl.search import estimates
 from mdl.search.formula import has_built_in
 from mdl.search.layout import unpack
+from mdl.search.negation import MATCHES, opposite
 
 _MOST_OPERANDS = 6
 

@@ -17,7 +17,7 @@ from mdl.language.evaluate import mistakes
 from mdl.language.grammar import Grammar
 from mdl.reading.sources import read_table
 from mdl.rules.task import RuleTask
-from mdl.rules.tidy import tidied
+from mdl.rules.tidy import flatten, tidied, unnested
 from mdl.search.layout import Layout
 from mdl.search.settings import Settings
 
@@ -125,6 +125,43 @@ def test_tidying_leaves_the_one_round_test(untidy):
     task = RuleTask(Layout.of(table), Code(grammar, table.schema), Settings())
     point = task.measure(tidied(task, grammar.parse(untidy), lambda: False))
     assert (grammar.format(point.program), point.loss) == ('if a > 50 then "yes" else "no"', 0)
+
+
+NESTED = 'if a > 4 then if b <= 6 then "no" else "yes" else "no"'
+
+
+@pytest.mark.parametrize(
+    ("nested", "plain"),
+    [
+        (
+            'if a > 4 then if b > 6 then "yes" else "no" else "no"',
+            'if a > 4 and b > 6 then "yes" else "no"',
+        ),
+        (NESTED, 'if a > 4 and b > 6 then "yes" else "no"'),
+        (
+            'if a > 4 then if b <= 6 then "no" else if c > 2 then "yes" else "no" else "no"',
+            'if a > 4 and b > 6 and c > 2 then "yes" else "no"',
+        ),
+        ('if a > 4 then "yes" else if b > 6 then "yes" else "no"', None),
+        # The opposite test would be longer, or would change the answer for a missing cell.
+        ('if a > 4 then if colour == "red" then "no" else "yes" else "no"', None),
+        ('if a > 4 then if gaps <= 6 then "no" else "yes" else "no"', None),
+    ],
+)
+def test_nested_ifs_are_joined_where_that_changes_neither_bits_nor_answers(nested, plain):
+    X, y = mixed(0)
+    table = read_table(X.assign(gaps=X.b.where(X.c > 2)), y)
+    grammar = Grammar.load("classifier")
+    task = RuleTask(Layout.of(table), Code(grammar, table.schema), Settings())
+    found = flatten(task, unnested(task, grammar.parse(nested), task.code.start))
+    assert grammar.format(found) == (plain or nested)
+
+
+def test_a_conjunction_is_printed_with_and():
+    X = pd.DataFrame(np.random.default_rng(0).integers(10, size=(400, 3)), columns=list("abc"))
+    y = np.where((X.a > 4) & (X.b > 6), "yes", "no")
+    model = learn(X, y, start=NESTED)
+    assert (model.errors, model.tests, model.tree.depth) == (0, 2, 1)
 
 
 @pytest.mark.parametrize("grammar", ["classifier", "trees"])

@@ -11,11 +11,11 @@ from mdl.language.program import Argument, Program
 from mdl.scorecards.catalogue import Binned
 from mdl.scorecards.forms import Forms
 from mdl.scorecards.moves import Residuals
-from mdl.scorecards.negation import members_of
 from mdl.scorecards.predictive.orientation import HALF
 from mdl.scorecards.rounding import IntegerCard
-from mdl.scorecards.terms import MATCHES, Form, Term, on_condition
+from mdl.scorecards.terms import Form, Term, on_condition
 from mdl.search.formula import has_built_in
+from mdl.search.negation import MATCHES, members_of
 
 _SIZES = sorted({round(1.3**power) for power in range(17)})
 

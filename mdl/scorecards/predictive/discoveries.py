@@ -17,9 +17,9 @@ from mdl.kernels.jit import Floats, Ints
 from mdl.language.program import ColumnRef, Program
 from mdl.scorecards.catalogue import Binner
 from mdl.scorecards.costs import POINTS_IF
-from mdl.scorecards.negation import negated
 from mdl.scorecards.predictive.features import item_features, word_features
 from mdl.scorecards.terms import on_condition
+from mdl.search.negation import negated
 
 _FALSE_SHARE = 0.05
 _MOST_WORDS, _MOST_PAIRS = 60, 12

@@ -6,8 +6,8 @@ from typing import Any
 
 from mdl.language.program import IF, Program, column_of
 from mdl.scorecards.forms import Forms
-from mdl.scorecards.negation import negated
 from mdl.scorecards.terms import on_condition
+from mdl.search.negation import negated
 
 HALF = 0.5 + 1e-9
 

@@ -13,12 +13,12 @@ from mdl.scorecards.catalogue import Binned, Group
 from mdl.scorecards.costs import START
 from mdl.scorecards.drafts import Draft
 from mdl.scorecards.forms import Forms
-from mdl.scorecards.negation import members_of
 from mdl.scorecards.predictive.category_sets import among
 from mdl.scorecards.predictive.orientation import HALF
-from mdl.scorecards.terms import MATCHES, Form, Term
+from mdl.scorecards.terms import Form, Term
 from mdl.scorecards.trends import opened
 from mdl.search.ladder import CUTS
+from mdl.search.negation import MATCHES, members_of
 
 _TAIL, _GAP = 0.04, 0.08
 """The least share of a column's rows beyond a threshold, and between two."""

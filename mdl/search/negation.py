@@ -7,8 +7,8 @@ from mdl.coding.code import Code
 from mdl.data.schema import Schema
 from mdl.language.chains import vote, voters_of
 from mdl.language.program import Program, column_of
-from mdl.scorecards.terms import MATCHES
 
+MATCHES = ("equals", "one_of")
 _PAIRS = [
     ("above", "at_most"),
     ("at_least", "below"),
