@@ -115,6 +115,7 @@ def read_rules(source: str) -> tuple[lark.Lark, dict[str, Alternative], list[Alt
             keep_all_tokens=True,
             maybe_placeholders=False,
         )
+        # This class is internal to lark, so the tests of grammar loading guard its use.
         analyzer = LALR_Analyzer(ParserConf(parser.rules, {}, ["start"]), strict=True)
         analyzer.compute_lalr()  # type: ignore[no-untyped-call]
     except (lark.LarkError, re.error, RecursionError) as error:
